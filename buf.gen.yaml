@@ -1,0 +1,11 @@
+# Run by `make generate`, which puts the pinned grpcio-tools first on PATH.
+version: v2
+inputs:
+  - directory: proto
+plugins:
+  - protoc_builtin: python
+    protoc_path: [python, -m, grpc_tools.protoc]
+    out: python
+  - protoc_builtin: pyi
+    protoc_path: [python, -m, grpc_tools.protoc]
+    out: python

@@ -1,0 +1,1 @@
+"""Generated from proto/toolwire/v1 by `make generate`. Import the classes from `toolwire`."""
