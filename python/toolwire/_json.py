@@ -1,0 +1,164 @@
+"""JSON text in and out, within the limits, with ToolwireError as the only failure."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from array import array
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+from toolwire.errors import ToolwireError, json_path, located, printable, quoted
+from toolwire.limits import MAX_NESTING, MAX_VALUES, check_bytes
+
+Object = dict[str, Any]
+Text = str | bytes | bytearray | memoryview
+
+encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+_skim = msgspec.json.Decoder(msgspec.Raw).decode
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+_DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
+
+
+def document(text: Text) -> bytes:
+    """Return a JSON document, as any editor saved it, as minified UTF-8. Values stay unparsed."""
+    if not isinstance(text, Text):
+        raise ToolwireError(f"expected JSON text, got {type(text).__name__}", "$")
+    check_bytes(len(text))
+    try:
+        data = text.encode() if isinstance(text, str) else bytes(text)
+        if (encoding := json.detect_encoding(data)) != "utf-8":
+            data = data.decode(encoding).encode()
+    except UnicodeError as error:
+        raise located(error) from None
+    try:
+        data = msgspec.json.format(data, indent=-1)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _unreadable(error, data) from None
+    check_size(data)
+    return data
+
+
+def load(text: Text) -> Any:
+    """Return the value of a whole JSON document."""
+    data = document(text)
+    check_nesting(data)
+    return parse(data)
+
+
+def parse(text: str | bytes) -> Any:
+    """Return the value of the text in a *_json field."""
+    try:
+        value = _decode(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise _unreadable(error, text) from None
+    if len(text) > 2 * MAX_NESTING:
+        check_nesting(text)
+    return value
+
+
+def verbatim(text: str, depth: int = 0) -> msgspec.Raw:
+    """Return `text` for `encode` to embed at `depth`, once it is known to be exactly one JSON value."""
+    try:
+        raw: msgspec.Raw = _skim(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise _unreadable(error, text) from None
+    if len(text) > 2 * (MAX_NESTING - depth):
+        check_nesting(text, depth)
+    return raw
+
+
+def dump(value: object) -> str:
+    """Return plain Python data as minified JSON."""
+    # msgspec writes NaN as null and bytes as base64. Only data that reads back equal is surely plain.
+    try:
+        data = encode(value)
+        if _decode(data) != value:
+            data = encode(_plain(value, ()))
+    except (TypeError, ValueError, RecursionError, msgspec.MsgspecError):
+        data = encode(_plain(value, ()))
+    check_nesting(data)
+    return data.decode()
+
+
+def check_size(data: bytes) -> None:
+    check_bytes(len(data))
+    if len(data) > 2 * MAX_VALUES:
+        structure = _structure(data)
+        if structure.count(b",") + structure.count(b"[") + structure.count(b"{") > MAX_VALUES:
+            raise ToolwireError(f"the document holds more than the limit of {MAX_VALUES:,} values", "$")
+
+
+def check_nesting(text: str | bytes, depth: int = 0) -> None:
+    """Refuse valid JSON that would be nested too deeply inside `depth` containers."""
+    data = text.encode() if isinstance(text, str) else text
+    room = MAX_NESTING - depth
+    if data.count(b"[") + data.count(b"{") > room:
+        steps = array("b", _structure(data).translate(_DEPTH_STEPS, b","))
+        if max(accumulate(steps), default=0) > room:
+            raise ToolwireError(_TOO_DEEP, "$")
+
+
+def mismatch(error: msgspec.ValidationError) -> ToolwireError:
+    """Restate msgspec's complaint about a type."""
+    cause, _, path = str(error).partition(" - at `")
+    cause = cause[:1].lower() + cause[1:200].replace(" | null", "")
+    return ToolwireError(printable(cause), printable(path.rstrip("`")) or "$")
+
+
+def _structure(data: bytes) -> bytes:
+    """Return the brackets and commas of valid JSON, leaving out those in strings."""
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    # Dropping adjacent quotes keeps every mark on its side of a string, and leaves little to split.
+    return b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+
+
+def _unreadable(error: Exception, text: str | bytes) -> ToolwireError:
+    if isinstance(error, RecursionError):
+        return ToolwireError(_TOO_DEEP, "$")
+    if isinstance(error, UnicodeError):
+        return located(error)
+    if isinstance(error, msgspec.ValidationError):
+        return mismatch(error)
+    if not text.strip():
+        return ToolwireError("expected JSON, but the text is empty", "$")
+    cause = str(error).removeprefix("JSON is malformed: ").replace("Input data was truncated", "the text ends early")
+    if position := re.search(r"\(byte (\d+)\)", cause):
+        before = (text.encode() if isinstance(text, str) else text)[: int(position[1])]
+        line, column = before.count(b"\n") + 1, len(before.rpartition(b"\n")[2].decode(errors="replace")) + 1
+        cause = f"{cause[: position.start()]}at line {line}, column {column}"
+    return ToolwireError(f"not valid JSON: {cause}", "$")
+
+
+def _plain(value: object, path: tuple[str | int, ...]) -> object:
+    """Return `value` in JSON's own types, or say where that is impossible."""
+    if isinstance(value, Mapping | list | tuple):
+        if len(path) >= MAX_NESTING:
+            raise ToolwireError(_TOO_DEEP, json_path(*path[:3]))
+        members = {}
+        for key, member in value.items() if isinstance(value, Mapping) else enumerate(value):
+            # Integer keys are as PHP's arrays have them.
+            name = str(key) if type(key) is int else _plain(key, path)
+            if not isinstance(name, str):
+                raise ToolwireError(f"the key {quoted(key)} is not a string", json_path(*path))
+            members[name] = _plain(member, (*path, key))
+        return members if isinstance(value, Mapping) else list(members.values())
+    try:
+        if isinstance(value, str):
+            return value.encode().decode()
+        if isinstance(value, float) and math.isfinite(value):
+            return float(value)
+        if isinstance(value, int) and not isinstance(value, bool):
+            return int(int.__repr__(value))
+    except ValueError as error:
+        raise located(error, *path) from None
+    if value is None or isinstance(value, bool):
+        return value
+    raise ToolwireError(f"{value if isinstance(value, float) else type(value).__name__} is not JSON", json_path(*path))

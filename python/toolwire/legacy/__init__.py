@@ -1,0 +1,44 @@
+"""The bridge to the JSON that php-ai-client's toArray() writes and fromArray() reads."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message as ProtoMessage
+
+from toolwire import _json
+from toolwire.legacy._reader import read
+from toolwire.legacy._released import for_released_php
+from toolwire.legacy._writer import write
+
+__all__ = ["for_released_php", "from_array", "from_json", "to_array", "to_json"]
+
+M = TypeVar("M", bound=ProtoMessage)
+
+
+def from_json(cls: type[M], text: str | bytes) -> M:
+    """Return the message of type `cls` that legacy JSON describes.
+
+    Raises:
+        ToolwireError: The text is not JSON or breaks a rule of the type.
+    """
+    return read(cls, _json.document(text))
+
+
+def from_array(cls: type[M], data: object) -> M:
+    """Like `from_json`, for plain dicts, lists and scalars."""
+    return from_json(cls, _json.dump(data))
+
+
+def to_json(message: ProtoMessage) -> str:
+    """Return a message as one line of legacy JSON.
+
+    Raises:
+        ToolwireError: The message breaks a rule of its type, so that it could not be read back.
+    """
+    return write(message).decode()
+
+
+def to_array(message: ProtoMessage) -> Any:
+    """Like `to_json`, as plain data: a dict, or a list for a Conversation."""
+    return _json.parse(write(message))

@@ -1,0 +1,40 @@
+"""Builds one Python function from lines of source, as dataclasses and cattrs do.
+
+A function written for its type runs about twice as fast as a loop over the type's keys. The source
+holds only names from the contract's descriptors; no data from a document ever reaches it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from toolwire.errors import ToolwireError, located
+
+
+class Source:
+    def __init__(self, name: str, parameters: str) -> None:
+        self._name = name
+        self._parameters = parameters
+        self._scope: dict[str, Any] = {"located": located, "ToolwireError": ToolwireError}
+
+    def use(self, value: object) -> str:
+        """Return a name by which the source can refer to `value`."""
+        name = f"used_{len(self._scope)}"
+        self._scope[name] = value
+        return name
+
+    def build(self, body: list[str]) -> Callable[..., Any]:
+        text = "\n".join(block(f"def {self._name}({self._parameters}):", body))
+        exec(compile(text, f"<toolwire.legacy {self._name}>", "exec"), self._scope)
+        function: Callable[..., Any] = self._scope[self._name]
+        return function
+
+
+def block(head: str, body: list[str]) -> list[str]:
+    return [head, *(f"    {line}" for line in body)]
+
+
+def at(steps: str, body: list[str]) -> list[str]:
+    """Return `body`, with `steps` added to the path of any error in it."""
+    return [*block("try:", body), *block("except ValueError as error:", [f"raise located(error, {steps}) from None"])]

@@ -1,0 +1,126 @@
+"""The few places where legacy keys and fields do not pair one to one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+from google.protobuf.message import DecodeError
+
+from toolwire import _json
+from toolwire.errors import ToolwireError, located
+from toolwire.legacy import _files
+from toolwire.legacy._layout import Descriptor, Key, keys_of
+from toolwire.legacy._values import NULL, read_object, write_object
+from toolwire.v1.config_pb2 import ModelConfig
+from toolwire.v1.provider_data_pb2 import JsonPayload, ProviderData
+
+_JSON_TYPE_URL = f"type.googleapis.com/{JsonPayload.DESCRIPTOR.full_name}"
+
+
+class Special(NamedTuple):
+    """Hand-written conversion, run just before the field that it is listed under."""
+
+    keys: dict[str, tuple[Any, ...]]  # Each key's type, then its default unless it is required.
+    replaces: tuple[str, ...]  # Fields that get no key of their own.
+    read: Callable[[Any, Any, int], None]
+    write: Callable[[Any, _json.Object, int], None]
+
+
+class _Packed(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    """A payload that is not JSON. It has a key of its own, so that no user JSON can be mistaken for it."""
+
+    type_url: str
+    value: bytes
+
+
+def _read_payload(shape: Any, data: ProviderData, depth: int) -> None:
+    if (shape.data == NULL) == (shape.payload is None):
+        raise ToolwireError("provider data needs either data or payload")
+    payload = data.payload
+    if shape.payload is not None:
+        if shape.payload.type_url in ("", _JSON_TYPE_URL):
+            raise ToolwireError("expected a type other than JsonPayload, which is written as data", "$.payload.typeUrl")
+        payload.type_url, payload.value = shape.payload.type_url, shape.payload.value
+        return
+    try:
+        text: Any = read_object(shape.data, depth)
+        payload.type_url, payload.value = _JSON_TYPE_URL, JsonPayload(data_json=text).SerializeToString()
+    except ValueError as error:
+        raise located(error, "data") from None
+
+
+def _write_payload(data: ProviderData, out: _json.Object, depth: int) -> None:
+    payload = data.payload
+    type_url = payload.type_url
+    if type_url == _JSON_TYPE_URL:
+        try:
+            out["data"] = raw = write_object(JsonPayload.FromString(payload.value).data_json, depth)
+        except DecodeError:
+            raise ToolwireError("not a valid JsonPayload", "$.data") from None
+        except ValueError as error:
+            raise located(error, "data") from None
+        if raw is NULL:
+            raise ToolwireError("expected a JSON object", "$.data")
+    elif type_url:
+        out["payload"] = _Packed(type_url, payload.value)
+    else:
+        raise ToolwireError("provider data needs either data or payload")
+
+
+def _read_search_flag(shape: Any, config: ModelConfig, depth: int) -> None:
+    search = config.tool_search
+    if shape.toolSearch is not None:
+        if search.HasField("enabled") and search.enabled != shape.toolSearch:
+            raise ToolwireError("contradicts toolSearchOptions.enabled", "$.toolSearch")
+        search.enabled = shape.toolSearch
+
+
+def _write_search_flag(config: ModelConfig, out: _json.Object, depth: int) -> None:
+    options = out.pop("toolSearchOptions", {})
+    if "enabled" in options:
+        out["toolSearch"] = options.pop("enabled")
+    if options:
+        out["toolSearchOptions"] = options
+
+
+def _read_implied_type(shape: Any, config: ModelConfig, depth: int) -> None:
+    if shape.outputSchema != NULL and shape.outputMimeType is None:
+        config.output_mime_type = "application/json"
+
+
+def _write_implied_type(config: ModelConfig, out: _json.Object, depth: int) -> None:
+    if config.HasField("output_schema_json") and config.output_schema_json.strip() != "null":
+        out.setdefault("outputMimeType", "application/json")
+
+
+_TEXT = (str | None, None)
+_SPECIALS = {
+    "File.mime_type": Special(
+        {"fileType": (Any,), "mimeType": _TEXT, "url": _TEXT, "base64Data": _TEXT},
+        ("mime_type", "url", "data"),
+        _files.read,
+        _files.write,
+    ),
+    "ProviderData.payload": Special(
+        {"data": (msgspec.Raw, NULL), "payload": (_Packed | None, None)}, ("payload",), _read_payload, _write_payload
+    ),
+    "ModelConfig.web_search": Special({"toolSearch": (bool | None, None)}, (), _read_search_flag, _write_search_flag),
+    "ModelConfig.output_schema_json": Special({}, (), _read_implied_type, _write_implied_type),
+}
+
+
+@cache
+def plan(descriptor: Descriptor) -> list[Key | Special]:
+    """Return the steps that convert a type, in the order of its legacy keys."""
+    steps: list[Key | Special] = []
+    replaced: set[str] = set()
+    for key in keys_of(descriptor):
+        if special := _SPECIALS.get(f"{descriptor.name}.{key.field.name}"):
+            steps.append(special)
+            replaced.update(special.replaces)
+        if key.field.name not in replaced:
+            steps.append(key)
+    return steps

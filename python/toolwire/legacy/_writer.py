@@ -1,0 +1,161 @@
+"""Messages to legacy JSON, by a function that is compiled once for each type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from google.protobuf.message import Message as ProtoMessage
+
+from toolwire import _json
+from toolwire.errors import ToolwireError, json_path, located
+from toolwire.legacy import _values
+from toolwire.legacy._layout import (
+    BARE_LISTS,
+    EXTRAS,
+    KEEP_EMPTY_LISTS,
+    TAGGED_ONEOFS,
+    Descriptor,
+    Key,
+    descriptor_of,
+    keys_of,
+    spellings,
+)
+from toolwire.legacy._reader import read
+from toolwire.legacy._rules import RULES
+from toolwire.legacy._shapes import check_unknown, slots
+from toolwire.legacy._source import Source, at, block
+from toolwire.legacy._special import Special, plan
+
+
+def write(message: ProtoMessage) -> bytes:
+    data = _json.encode(unencoded(message))
+    _json.check_size(data)
+    # Another writer may have indented its *_json text, and stored documents are often one to a line.
+    return _json.document(data) if b"\n" in data or b"\r" in data else data
+
+
+def unencoded(message: ProtoMessage) -> Any:
+    """Hold a message to every rule, and return its legacy form with free-form values left as text."""
+    build = _builder(descriptor_of(type(message)))
+    try:
+        return build(message, 1)
+    except ToolwireError as error:
+        raise located(error) from None
+
+
+@cache
+def _builder(descriptor: Descriptor) -> Callable[[Any, int], Any]:
+    """Return build(message, depth), where depth counts the result and the containers around it."""
+    source = Source(f"write_{descriptor.name}", "message, depth")
+    if descriptor.name in BARE_LISTS:
+        key = keys_of(descriptor)[0]
+        return source.build([f"value = message.{key.field.name}", *_build_list(source, key, "depth"), "return members"])
+    body = [f"{source.use(RULES[descriptor.name])}(message)"] if descriptor.name in RULES else []
+    body.append("out = {}")
+    for oneof, steps in groupby(plan(descriptor), lambda step: step.oneof if isinstance(step, Key) else ""):
+        if oneof:
+            body += _write_oneof(source, [step for step in steps if isinstance(step, Key)], descriptor.name)
+            continue
+        for step in steps:
+            if isinstance(step, Special):
+                body.append(f"{source.use(step.write)}(message, out, depth)")
+            else:
+                body += _write_key(source, step, descriptor.name)
+    if EXTRAS in descriptor.fields_by_name:
+        body += block(f"if message.HasField({EXTRAS!r}):", [f"return {source.use(_add_unknown)}(message, out, depth)"])
+    return source.build([*body, "return out"])
+
+
+def _write_oneof(source: Source, keys: list[Key], owner: str) -> list[str]:
+    body = [f"arm = message.WhichOneof({keys[0].oneof!r})"]
+    tag = TAGGED_ONEOFS.get(f"{owner}.{keys[0].oneof}")
+    if tag:
+        body.append(f"out[{tag!r}] = arm")
+    for key in keys:
+        body += block(f"{'if' if key is keys[0] else 'elif'} arm == {key.field.name!r}:", _store(source, key))
+    if tag:
+        cause = f"needs one of {', '.join(key.name for key in keys)}; a newer release may know what it holds"
+        body += block("elif arm is None:", [f"raise ToolwireError({cause!r})"])
+    return body
+
+
+def _write_key(source: Source, key: Key, owner: str) -> list[str]:
+    if key.field.has_presence and not (key.omit_empty and key.kind == "bool"):
+        is_set = f"message.HasField({key.field.name!r})"
+    elif key.required:
+        return _store(source, key)
+    else:
+        is_set = f"message.{key.field.name}"
+        if key.repeated and owner in KEEP_EMPTY_LISTS:
+            is_set += f" or {key.name!r} in message.{EXTRAS}.empty_lists"
+    body = block(f"if {is_set}:", _store(source, key))
+    if key.when_unset:
+        body += block("else:", [f"out[{key.name!r}] = {key.when_unset[0]!r}"])
+    elif key.required:
+        body += block("else:", [f"raise ToolwireError('this key is required', {json_path(key.name)!r})"])
+    return body
+
+
+def _store(source: Source, key: Key) -> list[str]:
+    field, target = f"message.{key.field.name}", f"out[{key.name!r}]"
+    if key.repeated:
+        return at(repr(key.name), [f"value = {field}", *_build_list(source, key, "depth + 1"), f"{target} = members"])
+    value = _convert(source, key, field, "depth")
+    if key.kind not in ("json", "object") or key.required:
+        return [f"{target} = {value}"] if value == field else at(repr(key.name), [f"{target} = {value}"])
+    # For an optional key, null means absent.
+    wanted = f"value != {source.use(_values.NULL)}"
+    if key.omit_empty:
+        wanted += f" and not {source.use(_values.is_empty_object)}(value)"
+    body = [*at(repr(key.name), [f"value = {value}"]), *block(f"if {wanted}:", [f"{target} = value"])]
+    return body + (block("else:", [f"{target} = {key.when_unset[0]!r}"]) if key.when_unset else [])
+
+
+def _build_list(source: Source, key: Key, depth: str) -> list[str]:
+    # A slice fetches all the members in one call, where iteration ends by raising IndexError.
+    loop = block("for member in value[:]:", [f"members.append({_convert(source, key, 'member', depth)})"])
+    return ["members = []", *at("len(members)", loop)]
+
+
+def _convert(source: Source, key: Key, value: str, depth: str) -> str:
+    if key.kind == "message":
+        return f"{source.use(_builder(key.field.message_type))}({value}, {depth} + 1)"
+    if key.kind == "enum":
+        return f"{source.use(_values.Spellings(spellings(key.field.enum_type)))}[{value}]"
+    if key.kind in ("json", "object"):
+        return f"{source.use(_json.verbatim if key.kind == 'json' else _values.write_object)}({value}, {depth})"
+    return f"{source.use(_values.finite)}({value})" if key.kind == "float" else value
+
+
+def _add_unknown(message: Any, out: _json.Object, depth: int) -> Any:
+    """Write back the keys that a reader did not know. One that this release knows is read as its field."""
+    descriptor, now_known = message.DESCRIPTOR, False
+    for entry in message.legacy_extras.unknown_keys:
+        try:
+            value = _json.verbatim(entry.value_json, depth)
+            if entry.key not in slots(descriptor):
+                check_unknown(descriptor, entry.key)
+            elif _is_taken(message, entry.key, out):
+                continue
+            else:
+                now_known = True
+        except ToolwireError as error:
+            raise located(error, entry.key) from None
+        out[entry.key] = value
+    return _builder(descriptor)(read(type(message), _json.document(_json.encode(out))), depth) if now_known else out
+
+
+def _is_taken(message: Any, name: str, out: _json.Object) -> bool:
+    """Whether writing the known key `name` would override what the message's fields say."""
+    for step in plan(message.DESCRIPTOR):
+        if isinstance(step, Special):
+            if name in step.keys and step.replaces:
+                return True
+        elif step.name == name:
+            if step.oneof:
+                return message.WhichOneof(step.oneof) is not None
+            return step.required or step.field.name in (field.name for field, _ in message.ListFields())
+    return name in out

@@ -1,0 +1,63 @@
+"""Making and reading ProviderData: data that only the provider that made it understands."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from google.protobuf.message import DecodeError
+from google.protobuf.message import Message as ProtoMessage
+
+from toolwire import _json
+from toolwire.errors import ToolwireError, located, quoted
+from toolwire.v1.provider_data_pb2 import JsonPayload, ProviderData
+
+__all__ = ["make", "read", "unpack"]
+
+M = TypeVar("M", bound=ProtoMessage)
+
+
+def make(provider_id: str, payload: Mapping[str, Any] | ProtoMessage) -> ProviderData:
+    """Return a JSON object or any protobuf message, labelled with the provider that owns it."""
+    if not provider_id:
+        raise ToolwireError("provider data needs a provider id")
+    if isinstance(payload, Mapping):
+        payload = JsonPayload(data_json=_json.dump(payload))
+    elif not isinstance(payload, ProtoMessage):
+        raise ToolwireError(f"expected a JSON object or a protobuf message, got {type(payload).__name__}")
+    data = ProviderData(provider_id=provider_id)
+    data.payload.Pack(payload, deterministic=True)
+    return data
+
+
+def read(data: ProviderData, provider_id: str) -> dict[str, Any]:
+    """Return the JSON object in `data`.
+
+    Raises:
+        ToolwireError: Another provider owns the data, or it holds something other than JSON.
+    """
+    text = unpack(data, provider_id, JsonPayload).data_json
+    try:
+        value = _json.parse(text)
+    except ToolwireError as error:
+        raise located(error, "data") from None
+    if not isinstance(value, dict):
+        raise ToolwireError("expected a JSON object", "$.data")
+    return value
+
+
+def unpack(data: ProviderData, provider_id: str, cls: type[M]) -> M:
+    """Return the protobuf message in `data`.
+
+    Raises:
+        ToolwireError: Another provider owns the data, or it does not hold a whole `cls`.
+    """
+    if data.provider_id != provider_id:
+        raise ToolwireError(f"the data belongs to {quoted(data.provider_id)}, not {quoted(provider_id)}")
+    payload, wanted = data.payload, cls.DESCRIPTOR.full_name
+    if payload.type_url.rpartition("/")[2] != wanted:
+        raise ToolwireError(f"the data holds {quoted(payload.type_url)}, not {wanted}")
+    try:
+        return cls.FromString(payload.value)
+    except (DecodeError, UnicodeError):
+        raise ToolwireError(f"the data is not a valid {wanted}") from None

@@ -1,0 +1,138 @@
+"""What a request needs of a model, and which models have it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from toolwire import _json, _mime, legacy
+from toolwire.legacy._layout import spellings
+from toolwire.legacy._writer import unencoded
+from toolwire.v1.config_pb2 import ModelConfig
+from toolwire.v1.message_pb2 import Message
+from toolwire.v1.model_pb2 import Capability, ModelMetadata, ModelOption, ModelRequirements
+from toolwire.v1.search_pb2 import SEARCH_FALLBACK_CLIENT, SEARCH_FALLBACK_EAGER
+
+__all__ = ["derive", "fitting", "unmet"]
+
+# In PHP's order, which leaves out outputSpeechVoice.
+_CONFIG_OPTIONS = """
+    outputModalities systemInstruction candidateCount maxTokens temperature topP topK outputMimeType outputSchema
+    stopSequences presencePenalty frequencyPenalty logprobs topLogprobs functionDeclarations toolSearch webSearch
+    outputFileType outputMediaOrientation outputMediaAspectRatio dimensions
+"""
+
+
+def derive(capability: str, messages: Iterable[Message], config: ModelConfig) -> ModelRequirements:
+    """Return what a request needs, as PHP's fromPromptData does.
+
+    Tool search or any deferred tool requires the toolSearch option, unless the config names a fallback.
+
+    Args:
+        capability: The kind of work in its legacy spelling, such as "text_generation".
+    """
+    messages = list(messages)
+    parts = [part for message in messages for part in message.parts]
+    given = unencoded(config)
+    custom = _json.parse(bytes(given.get("customOptions", b"{}")))
+    given |= {name: True for name in ("functionDeclarations", "webSearch") if name in given}
+    given.pop("toolSearch", None)
+    has_fallback = config.tool_search.fallback in (SEARCH_FALLBACK_EAGER, SEARCH_FALLBACK_CLIENT)
+    if not has_fallback and (config.tool_search.enabled or _defers(config, custom)):
+        given["toolSearch"] = True
+
+    options = [(name, given[name]) for name in _CONFIG_OPTIONS.split() if name in given]
+    options += [("customOptions", {key: value}) for key, value in custom.items()]
+    contents = [part.WhichOneof("content") for part in parts]
+    if "functionDeclarations" not in given and {"function_call", "function_response"}.intersection(contents):
+        options.append(("functionDeclarations", True))
+    modalities = (
+        "text" if content == "text" else _mime.modality(part.file.mime_type) if content == "file" else None
+        for part, content in zip(parts, contents, strict=True)
+    )
+    if inputs := list(dict.fromkeys(filter(None, modalities))):
+        options.append(("inputModalities", inputs))
+
+    required = {
+        "requiredCapabilities": [str(capability), "chat_history"] if len(messages) > 1 else [str(capability)],
+        "requiredOptions": [{"name": name, "value": value} for name, value in options],
+    }
+    return legacy.from_json(ModelRequirements, _json.encode(required))
+
+
+def unmet(required: ModelRequirements, model: ModelMetadata) -> list[str]:
+    """Return what `model` lacks, or an empty list if it fits, as PHP's areMetBy decides.
+
+    Each entry is a capability or option in its legacy spelling, such as "toolSearch". An option that the
+    model has, but not with the value required, comes with that value: "temperature=0.3".
+    """
+    missing = [
+        _spelled(Capability, capability)
+        for capability in required.required_capabilities
+        if capability not in model.supported_capabilities
+    ]
+    supported = {option.name: option for option in model.supported_options}
+    for option in required.required_options:
+        offer, value = supported.get(option.name), option.value_json or "null"
+        if offer is None:
+            missing.append(_spelled(ModelOption, option.name))
+        elif offer.HasField("supported_values") and _meaning(value) not in map(
+            _meaning, offer.supported_values.values_json
+        ):
+            missing.append(f"{_spelled(ModelOption, option.name)}={value}")
+    return list(dict.fromkeys(missing))
+
+
+def fitting(required: ModelRequirements, models: Iterable[ModelMetadata]) -> list[ModelMetadata]:
+    """Return the models that meet every requirement, in the order given."""
+    return [model for model in models if not unmet(required, model)]
+
+
+def is_deferred(tool: object) -> bool:
+    """Whether a provider's own tool entry, as given in the custom option `tools`, defers anything."""
+    return any(holder.get("defer_loading") is True for holder in deferral_holders(tool))
+
+
+def deferral_holders(tool: object) -> Iterator[_json.Object]:
+    """Yield the objects in a provider's own tool entry that can carry defer_loading."""
+    if isinstance(tool, dict):
+        configs, members = tool.get("configs"), tool.get("tools")
+        inner = [tool.get("default_config"), *(configs.values() if isinstance(configs, dict) else ())]
+        inner += members if isinstance(members, list) else ()
+        yield from (holder for holder in (tool, *inner) if isinstance(holder, dict))
+
+
+def _defers(config: ModelConfig, custom: _json.Object) -> bool:
+    own_tools = custom.get("tools")
+    if isinstance(own_tools, list) and any(map(is_deferred, own_tools)):
+        return True
+    return any(declaration.defer_loading for declaration in config.function_declarations)
+
+
+def _spelled(enum: Any, number: int) -> str:
+    return spellings(enum.DESCRIPTOR).get(number, f"{enum.DESCRIPTOR.name} {number}")
+
+
+def _meaning(text: str) -> object:
+    """Return something that is equal for equal JSON values. Only a list at the top level is unordered."""
+    value = _json.parse(text)
+    return Counter(map(_tokens, value)) if isinstance(value, list) else _tokens(value)
+
+
+def _tokens(value: object) -> Hashable:
+    # Flat, so that hashing and comparing cannot overflow the stack on deep values.
+    tokens: list[Hashable] = []
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            keys = sorted(value)
+            tokens.append(("object", *keys))
+            pending += [value[key] for key in keys]
+        elif isinstance(value, list):
+            tokens.append(("list", len(value)))
+            pending += value
+        else:
+            tokens.append((isinstance(value, bool), value))
+    return tuple(tokens)
