@@ -57,6 +57,8 @@ def json_path(*steps: str | int) -> str:
 
 def quoted(value: object, limit: int = 100) -> str:
     """Return user data in a form that is short, on one line and safe to print."""
+    if isinstance(value, str) and len(value) <= limit and value.isprintable() and '"' not in value:
+        return f'"{value}"'
     text = json.dumps(value[:limit] if isinstance(value, str) else value, ensure_ascii=False, default=repr)
     return printable(text if len(text) <= limit else text[:limit] + "...")
 

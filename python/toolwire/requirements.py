@@ -35,7 +35,7 @@ def derive(capability: str, messages: Iterable[Message], config: ModelConfig) ->
     messages = list(messages)
     parts = [part for message in messages for part in message.parts]
     given = unencoded(config)
-    custom = _json.parse(bytes(given.get("customOptions", b"{}")))
+    custom = _json.value_of(given.get("customOptions", "{}"))
     given |= {name: True for name in ("functionDeclarations", "webSearch") if name in given}
     given.pop("toolSearch", None)
     has_fallback = config.tool_search.fallback in (SEARCH_FALLBACK_EAGER, SEARCH_FALLBACK_CLIENT)

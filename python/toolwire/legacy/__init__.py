@@ -41,4 +41,4 @@ def to_json(message: ProtoMessage) -> str:
 
 def to_array(message: ProtoMessage) -> Any:
     """Like `to_json`, as plain data: a dict, or a list for a Conversation."""
-    return _json.parse(write(message))
+    return _json.value_of(write(message))

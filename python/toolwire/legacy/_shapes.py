@@ -122,13 +122,7 @@ def _member(key: Key, data: bytes | msgspec.Raw) -> Any:
             raise
     if not key.repeated:
         return decode(key.field.message_type, data)
-    members = []
-    for index, raw in enumerate(_typed(list[msgspec.Raw], data)):
-        try:
-            members.append(decode(key.field.message_type, raw))
-        except ToolwireError as error:
-            raise located(error, index) from None
-    return members
+    return _json.each(_typed(list[msgspec.Raw], data), lambda raw: decode(key.field.message_type, raw))
 
 
 def check_unknown(descriptor: Descriptor, name: str) -> None:
