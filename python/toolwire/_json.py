@@ -6,16 +6,15 @@ import json
 import math
 import re
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from toolwire.errors import ToolwireError, json_path, located, printable, quoted
 from toolwire.limits import MAX_NESTING, MAX_VALUES, check_bytes
 
-T = TypeVar("T")
 Object = dict[str, Any]
 Text = str | bytes | bytearray | memoryview
 
@@ -25,7 +24,6 @@ _skim = msgspec.json.Decoder(msgspec.Raw).decode
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
-_TYPE_NAMES = {str: "a string", int: "an integer", bool: "true or false", list: "a list", dict: "an object"}
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 
@@ -93,39 +91,14 @@ def dump(value: object) -> str:
     return data.decode()
 
 
-def copy_of(value: object) -> Any:
-    """Return JSON text, plain data or an SDK's object as plain data that the caller may take apart."""
-    return load(value) if isinstance(value, Text) else _decode(dump(from_sdk(value)))
-
-
-def from_sdk(value: Any, skip: set[str] | None = None) -> Any:
-    """Return a pydantic object as the JSON that it was read from, and anything else as it is."""
-    if not hasattr(value, "model_dump"):
-        return value
-    return value.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=skip, warnings=False)
-
-
-def take(source: object, key: str, kind: type[T], default: T | None = None) -> T:
-    """Remove `key` from a JSON object and return its value. Null counts as absent, which needs a default."""
-    if not isinstance(source, dict):
-        raise ToolwireError(f"expected an object, got {quoted(source)}", "$")
-    value = source.pop(key, None)
-    if type(value) is kind:
-        return value
-    if value is None and default is not None:
-        return default
-    raise ToolwireError(f"expected {_TYPE_NAMES[kind]}, got {quoted(value)}", json_path(key))
-
-
-def each(members: Iterable[Any], convert: Callable[[Any], T], *path: str | int) -> list[T]:
-    """Return `convert` of each member of the list at `path`, with the member's place in any error."""
-    converted: list[T] = []
-    for member in members:
-        try:
-            converted.append(convert(member))
-        except ToolwireError as error:
-            raise located(error, *path, len(converted)) from None
-    return converted
+def minified(text: str) -> str:
+    try:
+        result = msgspec.json.format(text, indent=-1)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _unreadable(error, text) from None
+    if len(result) > 2 * MAX_NESTING:
+        check_nesting(result)
+    return result
 
 
 def check_size(data: bytes) -> None:

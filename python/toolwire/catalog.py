@@ -10,7 +10,8 @@ from typing import Any
 from google.protobuf.message import Message as ProtoMessage
 
 from toolwire import _json, legacy
-from toolwire._json import Object, each, take
+from toolwire._json import Object
+from toolwire._untyped import as_object, copy_of, each, from_sdk, take
 from toolwire.errors import ToolwireError, json_path, located, quoted
 from toolwire.legacy._layout import keys_of
 from toolwire.limits import check_tools
@@ -43,7 +44,7 @@ def load(
     """
     listing = _Listing(source, partial)
     if listing.provider_tools:
-        kinds = ", ".join(quoted(tool["type"]) for tool in listing.provider_tools)
+        kinds = ", ".join(quoted(tool.get("type")) for tool in listing.provider_tools)
         warnings.warn(f"left out tools that are not functions ({kinds}); load_config keeps them", stacklevel=2)
     return list(_arranged(listing.config, defer, namespace, eager).function_declarations)
 
@@ -60,7 +61,7 @@ def load_config(
     config = _arranged(listing.config, defer, namespace, eager)
     if listing.provider_tools:
         options = _json.parse(config.custom_options_json or "{}")
-        options["tools"] = [*take(options, "tools", list, []), *listing.provider_tools]
+        options["tools"] = listing.provider_tools
         config.custom_options_json = _json.dump(options)
     return config
 
@@ -108,7 +109,7 @@ class _Listing:
         self.provider_tools: list[Object] = []
         self._more = ""  # How the last page shows that it is not the last.
         self._wordpress_pages_left: int | None = None
-        self._add(_json.copy_of(_plain(source)), "", 0)
+        self._add(copy_of(_plain(source)), "", 0)
         if self._more and not partial:
             raise ToolwireError(f"this is one page of a longer listing ({self._more}); give all its pages as a list")
 
@@ -134,8 +135,8 @@ class _Listing:
                 raise located(error, key) from None
         elif "name" in value or "type" in value or "function" in value:
             self._add_tool(value, namespace)
-        elif value.keys() & _CONFIG_KEYS:
-            self.config.MergeFrom(legacy.from_json(ModelConfig, _json.encode(value)))
+        elif value.keys() & _CONFIG_KEYS or not (value or depth):
+            self._add_config(legacy.from_json(ModelConfig, _json.encode(value)))
         elif "error" in value or value.keys() >= {"code", "message"}:
             raise ToolwireError(f"the server sent an error, not a listing: {quoted(value.get('error', value), 300)}")
         else:
@@ -160,6 +161,16 @@ class _Listing:
             self._more = f"X-WP-TotalPages is {total}" if self._wordpress_pages_left > 0 else ""
             return "body"
         return next((key for key in ("result", "functions") if key in envelope), None)
+
+    def _add_config(self, config: ModelConfig) -> None:
+        options = _json.parse(config.custom_options_json or "{}")
+        if isinstance(options.get("tools"), list):
+            self.provider_tools += each(options.pop("tools"), as_object, "customOptions", "tools")
+        options = _json.parse(self.config.custom_options_json or "{}") | options
+        self.config.MergeFrom(config)
+        self.config.ClearField("custom_options_json")
+        if options:
+            self.config.custom_options_json = _json.dump(options)
 
     def _add_tool(self, tool: Object, namespace: str) -> None:
         kind = tool.get("type")
@@ -213,7 +224,7 @@ def _plain(source: Any, depth: int = 0) -> Any:
     if isinstance(source, ProtoMessage):
         return legacy.to_array(source)
     if hasattr(source, "model_dump") or isinstance(source, _json.Text) or depth > 2:
-        return _json.from_sdk(source)
+        return from_sdk(source)
     if isinstance(source, dict):
         return {**source, "tools": _plain(source["tools"], depth + 1)} if "tools" in source else source
     return [_plain(member, depth + 1) for member in source] if isinstance(source, Iterable) else source

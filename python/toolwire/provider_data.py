@@ -14,6 +14,8 @@ from toolwire.v1.provider_data_pb2 import JsonPayload, ProviderData
 
 __all__ = ["make", "read", "unpack"]
 
+JSON_TYPE_URL = f"type.googleapis.com/{JsonPayload.DESCRIPTOR.full_name}"
+
 M = TypeVar("M", bound=ProtoMessage)
 
 
@@ -21,13 +23,20 @@ def make(provider_id: str, payload: Mapping[str, Any] | ProtoMessage) -> Provide
     """Return a JSON object or any protobuf message, labelled with the provider that owns it."""
     if not provider_id:
         raise ToolwireError("provider data needs a provider id")
-    if isinstance(payload, Mapping):
-        payload = JsonPayload(data_json=_json.dump(payload))
-    elif not isinstance(payload, ProtoMessage):
-        raise ToolwireError(f"expected a JSON object or a protobuf message, got {type(payload).__name__}")
     data = ProviderData(provider_id=provider_id)
-    data.payload.Pack(payload, deterministic=True)
+    if isinstance(payload, Mapping):
+        pack_json(data, _json.dump(payload))
+    elif isinstance(payload, ProtoMessage):
+        data.payload.Pack(payload, deterministic=True)
+    else:
+        raise ToolwireError(f"expected a JSON object or a protobuf message, got {type(payload).__name__}")
     return data
+
+
+def pack_json(data: ProviderData, text: Any) -> None:
+    """Make the payload of `data` the JSON object in `text`, a str or UTF-8 that the caller has checked."""
+    payload = data.payload
+    payload.type_url, payload.value = JSON_TYPE_URL, JsonPayload(data_json=text).SerializeToString()
 
 
 def read(data: ProviderData, provider_id: str) -> dict[str, Any]:

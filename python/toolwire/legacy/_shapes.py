@@ -10,6 +10,7 @@ import msgspec
 from google.protobuf.descriptor import FieldDescriptor
 
 from toolwire import _json
+from toolwire._untyped import each
 from toolwire.errors import ToolwireError, json_path, located
 from toolwire.legacy._layout import BARE_LISTS, EXTRAS, TAGGED_ONEOFS, Descriptor, Key, keys_of, spellings
 from toolwire.legacy._special import Special, plan
@@ -122,7 +123,7 @@ def _member(key: Key, data: bytes | msgspec.Raw) -> Any:
             raise
     if not key.repeated:
         return decode(key.field.message_type, data)
-    return _json.each(_typed(list[msgspec.Raw], data), lambda raw: decode(key.field.message_type, raw))
+    return each(_typed(list[msgspec.Raw], data), lambda raw: decode(key.field.message_type, raw))
 
 
 def check_unknown(descriptor: Descriptor, name: str) -> None:

@@ -14,10 +14,9 @@ from toolwire.errors import ToolwireError, located
 from toolwire.legacy import _files
 from toolwire.legacy._layout import Descriptor, Key, keys_of
 from toolwire.legacy._values import NULL, read_object, write_object
+from toolwire.provider_data import JSON_TYPE_URL, pack_json
 from toolwire.v1.config_pb2 import ModelConfig
 from toolwire.v1.provider_data_pb2 import JsonPayload, ProviderData
-
-_JSON_TYPE_URL = f"type.googleapis.com/{JsonPayload.DESCRIPTOR.full_name}"
 
 
 class Special(NamedTuple):
@@ -39,15 +38,13 @@ class _Packed(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
 def _read_payload(shape: Any, data: ProviderData, depth: int) -> None:
     if (shape.data == NULL) == (shape.payload is None):
         raise ToolwireError("provider data needs either data or payload")
-    payload = data.payload
     if shape.payload is not None:
-        if shape.payload.type_url in ("", _JSON_TYPE_URL):
+        if shape.payload.type_url in ("", JSON_TYPE_URL):
             raise ToolwireError("expected a type other than JsonPayload, which is written as data", "$.payload.typeUrl")
-        payload.type_url, payload.value = shape.payload.type_url, shape.payload.value
+        data.payload.type_url, data.payload.value = shape.payload.type_url, shape.payload.value
         return
     try:
-        text: Any = read_object(shape.data, depth)
-        payload.type_url, payload.value = _JSON_TYPE_URL, JsonPayload(data_json=text).SerializeToString()
+        pack_json(data, read_object(shape.data, depth))
     except ValueError as error:
         raise located(error, "data") from None
 
@@ -55,7 +52,7 @@ def _read_payload(shape: Any, data: ProviderData, depth: int) -> None:
 def _write_payload(data: ProviderData, out: _json.Object, depth: int) -> None:
     payload = data.payload
     type_url = payload.type_url
-    if type_url == _JSON_TYPE_URL:
+    if type_url == JSON_TYPE_URL:
         try:
             out["data"] = raw = write_object(JsonPayload.FromString(payload.value).data_json, depth)
         except DecodeError:

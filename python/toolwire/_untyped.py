@@ -1,0 +1,65 @@
+"""Taking apart JSON that comes from elsewhere, so that a wrong shape is a ToolwireError with a path."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Set
+from typing import Any, TypeVar
+
+from toolwire import _json
+from toolwire._json import Object
+from toolwire.errors import ToolwireError, json_path, located, quoted
+
+T = TypeVar("T")
+
+_TYPE_NAMES = {str: "a string", int: "an integer", bool: "true or false", list: "a list", dict: "an object"}
+
+
+def copy_of(value: object) -> Any:
+    """Return JSON text or plain data as checked data that the caller may take apart."""
+    return _json.load(value) if isinstance(value, _json.Text) else _json.value_of(_json.dump(value))
+
+
+def from_sdk(value: Any, skip: Set[str] = frozenset()) -> Any:
+    """Return a pydantic object as the JSON that it was read from, and anything else as it is."""
+    if not hasattr(value, "model_dump"):
+        return value
+    return value.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(skip), warnings=False)
+
+
+def as_object(value: object) -> Object:
+    if not isinstance(value, dict):
+        raise ToolwireError(f"expected an object, got {quoted(value)}", "$")
+    return value
+
+
+def peek(source: object, key: str, kind: type[T], default: T | None = None) -> T:
+    """Return the value of `key` in an object. Null counts as absent, which needs a default."""
+    value = as_object(source).get(key)
+    if type(value) is kind:
+        return value
+    if value is None and default is not None:
+        return default
+    raise ToolwireError(f"expected {_TYPE_NAMES[kind]}, got {quoted(value)}", json_path(key))
+
+
+def take(source: object, key: str, kind: type[T], default: T | None = None) -> T:
+    """Like `peek`, but remove the key."""
+    value = peek(source, key, kind, default)
+    as_object(source).pop(key, None)
+    return value
+
+
+def has(source: Object, kinds: dict[str, type] | None) -> bool:
+    """Whether each of these keys holds a value of its type."""
+    return kinds is None or all(type(source.get(key)) is kind for key, kind in kinds.items())
+
+
+def each(members: Iterable[Any], convert: Callable[[Any], T], *path: str | int) -> list[T]:
+    """Return `convert` of each member of the list at `path`, with the member's place in any error."""
+    converted: list[T] = []
+    for member in members:
+        try:
+            converted.append(convert(member))
+        except ToolwireError as error:
+            raise located(error, *path, len(converted)) from None
+    return converted

@@ -1,0 +1,40 @@
+"""Spellings that every provider accepts.
+
+A spelling depends on nothing but the name, so it is the same in every process and adding a tool renames
+no other. "--" marks a spelling that toolwire made, which keeps the three forms apart:
+
+    get_order              a legal name, unchanged
+    crm--get_order         a namespace and a name
+    uber_ride--3f9a1c22b0  anything else: what is legal of it, and a hash of all of it
+"""
+
+from __future__ import annotations
+
+import re
+
+MAX_LENGTH = 64
+
+is_legal = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_LENGTH}}}").fullmatch
+_is_hash = re.compile("[0-9a-f]{10}").fullmatch
+_illegal_runs = re.compile("[^A-Za-z0-9_]+")
+
+
+def wire_name(namespace: str, name: str) -> str:
+    if not namespace:
+        return name if is_legal(name) and "--" not in name else hashed(name)
+    joined = f"{namespace}--{name}"
+    if name and is_legal(joined) and joined.find("--") == joined.rfind("--") and not _is_hash(name):
+        return joined
+    return hashed(namespace, name)
+
+
+def hashed(*names: str) -> str:
+    readable = _illegal_runs.sub("_", "_".join(names)).strip("_") or "tool"
+    # The end of a long name tells more than its start, which is usually a shared prefix.
+    return f"{readable[-(MAX_LENGTH - 12) :]}--{digest(*names)[:10]}"
+
+
+def digest(*texts: str) -> str:
+    import hashlib  # Here because it loads OpenSSL, which most catalogs never need.
+
+    return hashlib.sha256("".join([f"{len(text)}:{text}" for text in texts]).encode()).hexdigest()
