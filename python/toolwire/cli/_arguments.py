@@ -1,0 +1,100 @@
+"""The commands' arguments and help."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import NoReturn, get_args
+
+from toolwire import forms
+from toolwire.cli import _commands
+from toolwire.errors import printable
+
+_FORMS = get_args(forms.Form)
+_CATALOG = "a config, or any listing that `toolwire import` reads; - for standard input"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {printable(message)} (see --help)\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="toolwire", description="Convert, search and inspect LLM tool catalogs and conversations.")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[argparse.Namespace], None], example: str) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = commands.add_parser(
+            name,
+            help=run.__doc__,
+            description=run.__doc__,
+            epilog=f"example:\n  toolwire {name} {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        added.set_defaults(run=run)
+        return added
+
+    convert = command("convert", _commands.convert, "config.json --type ModelConfig --to binary -o config.binpb")
+    _add_message_input(convert)
+    convert.add_argument("--to", choices=_FORMS, default="legacy", help="the form to write (default: legacy)")
+    convert.add_argument(
+        "--discard-unknown", action="store_true", help="write JSON even if it cannot hold a newer release's fields"
+    )
+    _add_output(convert)
+
+    _add_message_input(command("validate", _commands.validate, "history.json --type Conversation"))
+
+    load = command("import", _commands.import_, "github=github-tools.json wp=abilities.json -o config.json")
+    load.add_argument(
+        "sources",
+        nargs="*",
+        default=["-"],
+        metavar="[NAMESPACE=]FILE",
+        help="an MCP tools/list result, a WordPress abilities listing, an OpenAI or Anthropic tool list, or legacy "
+        "declarations; give the pages of one listing in order (default: standard input)",
+    )
+    load.add_argument("--namespace", default="", help="the namespace of each file that is given none")
+    load.add_argument("--eager", action="append", default=[], metavar="TOOL", help="never defer this tool; repeatable")
+    load.add_argument("--fallback", choices=("client", "eager"), help="what to do on a model without native search")
+    load.add_argument("--partial", action="store_true", help="accept a listing that has more pages")
+    _add_output(load)
+
+    search = command("search", _commands.search, 'config.json "refund an order"')
+    search.add_argument("catalog", help=_CATALOG)
+    search.add_argument("query", nargs="+", help="plain words, or a tool's name")
+    search.add_argument("--limit", type=int, default=5, help="the most tools to list (default: 5)")
+
+    command("inspect", _commands.inspect, "config.json").add_argument("catalog", nargs="?", default="-", help=_CATALOG)
+
+    request = command("request", _commands.request, "config.json history.json --model claude-sonnet-4-5")
+    request.add_argument("config", help="a ModelConfig in legacy JSON; - for standard input")
+    request.add_argument("history", help="a Conversation in legacy JSON; - for standard input")
+    request.add_argument("--model", required=True, help="the model's id")
+    request.add_argument(
+        "--api",
+        choices=("anthropic", "responses", "chat"),
+        help="default: anthropic for Claude, responses for OpenAI's models, chat for any other",
+    )
+    request.add_argument("--provider-id", help="the vendor whose data in the history is replayed")
+    request.add_argument("--cache", action="store_true", help="switch Anthropic's prompt caching on")
+    _add_output(request)
+
+    command("proto-path", _commands.proto_path, "")
+    return top
+
+
+def _add_message_input(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", nargs="?", default="-", help="the file to read (default: standard input)")
+    command.add_argument(
+        "-t",
+        "--type",
+        required=True,
+        type=_commands.message_type,
+        help="the message type, such as ModelConfig, Conversation or FunctionDeclaration",
+    )
+    command.add_argument("--from", dest="form", choices=_FORMS, default="legacy", help="its form (default: legacy)")
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-o", "--output", default="-", metavar="FILE", help="written whole or not at all")
+    command.add_argument("--pretty", action="store_true", help="indent JSON")

@@ -1,0 +1,140 @@
+"""What each command does. Its docstring is its help. Each imports what only it needs, for a quick start."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import ArgumentTypeError, Namespace
+from functools import partial
+
+from google.protobuf.message import Message as ProtoMessage
+
+import toolwire
+from toolwire import Conversation, ModelConfig, ToolSearch, ToolwireError, _json, catalog, forms, legacy
+from toolwire.cli._streams import read, say, write, write_json, write_lines
+from toolwire.errors import quoted
+
+
+def message_type(name: str) -> type[ProtoMessage]:
+    classes = {
+        known: cls for known, cls in vars(toolwire).items() if isinstance(cls, type) and issubclass(cls, ProtoMessage)
+    }
+    if cls := classes.get(name.removeprefix("toolwire.v1.")):
+        return cls
+    raise ArgumentTypeError(f"{quoted(name)} is not one of {', '.join(sorted(classes))}")
+
+
+def convert(arguments: Namespace) -> None:
+    """Convert a message between legacy JSON, protobuf binary and ProtoJSON."""
+    message = _read_message(arguments)
+    data = forms.dump(message, arguments.to)
+    if arguments.to == "binary":
+        if arguments.output == "-" and sys.stdout.isatty():
+            raise ToolwireError("binary output would garble the terminal; use -o FILE or a pipe")
+        write(arguments.output, data)
+        return
+    if arguments.form == "binary" and not arguments.discard_unknown:
+        size = message.ByteSize()
+        message.DiscardUnknownFields()
+        if message.ByteSize() != size:
+            raise ToolwireError(
+                "the input has fields that JSON would lose: it is of another --type, or from a newer release "
+                "(--discard-unknown converts it all the same)"
+            )
+    write_json(arguments.output, data, arguments.pretty)
+
+
+def validate(arguments: Namespace) -> None:
+    """Check a message against the rules of the contract."""
+    _read_message(arguments)
+    write_lines([f"valid {arguments.type.__name__}"])
+
+
+def import_(arguments: Namespace) -> None:
+    """Turn tool listings into a config whose tools are deferred."""
+    paths: dict[str, list[str]] = {}
+    for source in arguments.sources:
+        namespace, _, path = ("", "", source) if os.path.exists(source) else source.rpartition("=")
+        paths.setdefault(namespace or arguments.namespace, []).append(path)
+    configs = [_load_pages(pages, namespace, arguments.partial) for namespace, pages in paths.items()]
+    config = catalog.load_config(configs[0] if len(configs) == 1 else configs, eager=arguments.eager)
+    if arguments.fallback:
+        config.tool_search.MergeFrom(legacy.from_array(ToolSearch, {"fallback": arguments.fallback}))
+    write_json(arguments.output, forms.dump(config, "legacy"), arguments.pretty)
+
+
+def search(arguments: Namespace) -> None:
+    """List the tools that best match a query."""
+    from toolwire.search import ToolIndex
+
+    index = ToolIndex(_read_catalog(arguments.catalog).function_declarations)
+    found = index.search(" ".join(arguments.query), arguments.limit)
+    names = [catalog.qualified(tool.namespace, tool.name) for tool in found]
+    width = min(max(map(len, names), default=0), 60)
+    summaries = (tool.description.strip().partition("\n")[0].strip()[:100] for tool in found)
+    write_lines(f"{name:{width}}  {summary}".rstrip() for name, summary in zip(names, summaries, strict=True))
+    if not found:
+        say("no tool matches")
+
+
+def inspect(arguments: Namespace) -> None:
+    """Show tool counts, the size of the definitions, and every rename and repair."""
+    from toolwire.providers._report import report
+
+    write_lines(report(_read_catalog(arguments.catalog)))
+
+
+def request(arguments: Namespace) -> None:
+    """Print the request body for a config, a history and a model. Notes go to standard error."""
+    from toolwire.providers import AnthropicMessages, ChatCompletions, OpenAIResponses, _models
+
+    model = arguments.model
+    usual = "anthropic" if "claude" in model.lower() else "responses" if _models.vendor(model) == "openai" else "chat"
+    api = arguments.api or usual
+    if arguments.cache and api != "anthropic":
+        raise ToolwireError("--cache is for Anthropic's API; the others cache without being asked")
+    anthropic = partial(AnthropicMessages, cache=arguments.cache)
+    prepare = anthropic if api == "anthropic" else OpenAIResponses if api == "responses" else ChatCompletions
+    provider = prepare(model, read(arguments.config, _request_config), provider_id=arguments.provider_id)
+    built = provider.build_request(read(arguments.history, partial(legacy.from_json, Conversation)))
+    for note in built.notes:
+        say(f"note: {note}")
+    for name, value in built.headers.items():
+        say(f"note: send the header {name}: {value}")
+    write_json(arguments.output, _json.encode(built.body), arguments.pretty)
+
+
+def proto_path(arguments: Namespace) -> None:
+    """Print the include path of toolwire's .proto files, for protoc's -I."""
+    from toolwire.protos import include_path
+
+    write("-", os.fsencode(include_path()) + b"\n")
+
+
+def _read_message(arguments: Namespace) -> ProtoMessage:
+    message: ProtoMessage = read(arguments.file, lambda data: forms.load(arguments.type, data, arguments.form))
+    return message
+
+
+def _read_catalog(path: str) -> ModelConfig:
+    return read(path, partial(catalog.load_config, defer=None))
+
+
+def _request_config(data: bytes) -> ModelConfig:
+    config = legacy.from_json(ModelConfig, data)
+    if any(entry.key in ("tools", "result") for entry in config.legacy_extras.unknown_keys):
+        raise ToolwireError("this is a tool listing, not a config; `toolwire import` makes a config of it")
+    return config
+
+
+def _load_pages(paths: list[str], namespace: str, accept_partial: bool) -> ModelConfig:
+    load = partial(catalog.load_config, namespace=namespace, partial=accept_partial)
+    if len(paths) == 1:
+        return read(paths[0], load)
+    pages = [read(path, _json.load) for path in paths]
+    try:
+        return load(pages)
+    except ToolwireError as error:
+        # The path starts with the page's index, where the user knows a file name.
+        index, found, rest = error.path.removeprefix("$[").partition("]")
+        raise ToolwireError(f"{paths[int(index)]}: ${rest}: {error.cause}" if found else error.cause) from None
