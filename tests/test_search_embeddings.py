@@ -1,0 +1,97 @@
+import math
+import random
+from array import array
+
+import pytest
+
+from toolwire import FunctionDeclaration, ToolwireError
+from toolwire.search import ToolIndex
+
+TOPICS = [("refund", "money"), ("weather", "rain")]
+TOOLS = [
+    FunctionDeclaration(name="getForecast", description="The weather in a city.", namespace="sky"),
+    FunctionDeclaration(name="refund_order", description="Return a payment."),
+    FunctionDeclaration(name="refund_ticket", description="Return a fare."),
+]
+
+
+def by_topic(texts):
+    return [[sum(word in text for word in topic) for topic in TOPICS] for text in texts]
+
+
+def found(query, embed=by_topic):
+    return [hit.name for hit in ToolIndex(TOOLS, embed=embed).search(query)]
+
+
+def test_meaning_finds_what_words_miss():
+    assert found("will it rain", None) == []
+    assert found("will it rain") == ["getForecast"]
+
+
+def test_words_decide_between_equal_meanings():
+    assert found("money for my ticket") == ["refund_ticket", "refund_order"]
+
+
+def test_words_still_match_when_the_vector_is_zero():
+    assert found("fare") == ["refund_ticket"]
+    assert found("zebra") == []
+
+
+def test_named_tool_still_comes_first():
+    assert found("money back with getForecast")[0] == "getForecast"
+
+
+def test_what_embed_is_given():
+    calls = []
+    index = ToolIndex(TOOLS[:2], embed=lambda texts: calls.append(texts) or by_topic(texts))
+    assert index.search(" ") == []
+    index.search("rain\ud800")
+    assert calls == [["sky get Forecast: The weather in a city.", "refund order: Return a payment."], ["rain?"]]
+
+
+def test_empty_catalog_needs_no_vectors():
+    assert ToolIndex([], embed=lambda texts: 1 / 0).search("rain") == []
+
+
+def test_vectors_may_be_any_iterables():
+    assert found("rain", lambda texts: (array("f", vector) for vector in by_topic(texts))) == ["getForecast"]
+
+
+@pytest.mark.parametrize("dimensions", [1, 3, 384])
+def test_order_is_that_of_the_cosine_at_any_scale(dimensions):
+    rng = random.Random(dimensions)
+    vectors = [[rng.gauss(0, 1) * 10.0**scale for _ in range(dimensions)] for scale in range(-20, 20)]
+    query = [rng.gauss(0, 1) for _ in range(dimensions)]
+    cosines = [
+        sum(a * b for a, b in zip(vector, query, strict=True)) / math.hypot(*vector) / math.hypot(*query)
+        for vector in vectors
+    ]
+    tools = [FunctionDeclaration(name=str(position)) for position in range(len(vectors))]
+    index = ToolIndex(tools, embed=lambda texts: [query] if texts == ["zebra"] else vectors)
+    ranked = [cosines[int(hit.name)] for hit in index.search("zebra", 10)]
+    assert ranked == pytest.approx(sorted(cosines, reverse=True)[:10], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (None, "a vector for each text"),
+        ([[1.0]] * 2, "2 vectors for 3 texts"),
+        ([[1.0], [1.0], [1.0, 2.0]], "different lengths"),
+        ([[]] * 3, "empty"),
+        ([[math.nan]] * 3, "NaN"),
+        ([[math.inf]] * 3, "infinity"),
+        ([1.0] * 3, "sequences of numbers"),
+        ([["1"]] * 3, "sequences of numbers"),
+        ([[[1.0]]] * 3, "sequences of numbers"),
+    ],
+)
+def test_bad_catalog_vectors(answer, cause):
+    with pytest.raises(ToolwireError, match=cause):
+        ToolIndex(TOOLS, embed=lambda texts: answer)
+
+
+@pytest.mark.parametrize(("answer", "cause"), [([], "0 vectors"), ([[1.0]], "lengths"), ([[1.0, math.nan]], "NaN")])
+def test_bad_query_vector(answer, cause):
+    with pytest.raises(ToolwireError, match=cause):
+        found("rain", lambda texts: answer if texts == ["rain"] else by_topic(texts))
