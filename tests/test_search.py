@@ -86,8 +86,9 @@ def test_exact_name_comes_first(name, spelling):
     assert found([*rivals, tool(name)], spelling.format(name))[0] == name
 
 
-def test_name_in_another_case_comes_first():
-    assert found([tool("get", "get me"), tool("get_me")], "GET_ME")[0] == "get_me"
+@pytest.mark.parametrize("query", ["GET_ME", "get me"])
+def test_name_in_another_case_or_with_spaces_comes_first(query):
+    assert found([tool("get", "get me"), tool("get_me")], query)[0] == "get_me"
 
 
 CRM = [tool("get_crm", "get crm"), tool("get", namespace="billing"), tool("get", namespace="crm")]

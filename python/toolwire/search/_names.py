@@ -47,7 +47,7 @@ class NameIndex:
 
 
 def _folded(name: str) -> str:
-    return _dotted(unicodedata.normalize("NFC", name.strip()).casefold())
+    return _dotted(unicodedata.normalize("NFC", name.strip()).casefold()).replace(" ", "_")
 
 
 def _dotted(name: str) -> str:

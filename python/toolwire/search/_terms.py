@@ -26,7 +26,7 @@ _STOP_WORDS = frozenset(
     per through to under until upon via with within without
     not no also just only very too quite really more most much many
     please kindly thanks hi hello hey want need like
-    """.split()  # noqa: SIM905
+    """.split()
 )
 _STOP_TERMS = frozenset(WEAK + word for word in _STOP_WORDS)
 # Usually the manners of a request rather than its subject, but a tool can be about any of them.
@@ -34,7 +34,7 @@ FILLER = frozenset(
     Stemmer("english").stemWords(
         """
         help assist provide give tell know look try let make use able possible interested wonder specific good great
-        """.split()  # noqa: SIM905
+        """.split()
     )
 )
 
