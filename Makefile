@@ -1,14 +1,42 @@
-# Every target does its own set-up, under .venv and .tools. Only Python 3.10+ and make are needed.
+# Every target does its own set-up, under .venv and .tools. All but interop need only Python 3.10+ and make.
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 DEV := .venv/bin
 GEN := PATH="$(CURDIR)/.tools/gen/bin:$$PATH"
 BASELINE := baseline/toolwire.v1.binpb
+export UV_BUILD_CONSTRAINT := requirements/build.txt
 
-.PHONY: test demo lint format generate breaking baseline bench lock clean
+.PHONY: test interop versions demo lint format generate breaking baseline bench lock clean
 
 test: lint breaking
 	$(DEV)/pytest -q
+
+interop: .venv/ready
+	$(MAKE) -C tests/interop
+	$(DEV)/pytest -q tests/interop
+
+# The tests run on the built wheel, which is what users get. Pyenv hides a Python 3.10 unless asked for it.
+OLDEST_PYTHON ?= $(shell PYENV_VERSION=3.10 $(UV) python find --system 3.10 2>/dev/null || echo $(PYTHON))
+VERSIONS := .tools/versions
+versions: | $(UV)
+	rm -rf $(VERSIONS)
+	$(UV) build --quiet --wheel --python $(PYTHON) --out-dir $(VERSIONS)
+	$(call install_wheel,oldest,$(OLDEST_PYTHON),--override requirements/oldest.txt)
+	$(call install_wheel,newest,$(PYTHON))
+	$(call test_wheel,oldest,upb)
+	$(call test_wheel,newest,upb)
+	$(call test_wheel,newest,python)
+
+define install_wheel
+$(UV) venv --quiet --python "$(2)" $(VERSIONS)/$(1)
+$(UV) pip install --quiet --python $(VERSIONS)/$(1) -r requirements/dev.txt $(3) $(VERSIONS)/*.whl
+endef
+
+define test_wheel
+@echo "== $$($(VERSIONS)/$(1)/bin/python --version)," \
+	$$($(UV) pip freeze --quiet --python $(VERSIONS)/$(1) | grep -E '^(protobuf|msgspec)==') "($(2) back end)"
+PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=$(2) $(VERSIONS)/$(1)/bin/pytest -q -m "not checkout"
+endef
 
 demo: .venv/ready
 	$(DEV)/python examples/demo.py
@@ -40,12 +68,16 @@ bench: .tools/bench/ready
 
 LOCK := $(UV) pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make lock"
 lock: $(UV)
-	$(LOCK) pyproject.toml --group dev -o requirements/dev.txt
+	$(LOCK) pyproject.toml --all-extras --group dev -o requirements/dev.txt
 	$(LOCK) pyproject.toml --group bench -o requirements/bench.txt
+	$(LOCK) pyproject.toml --group service -o requirements/service.txt
 	$(LOCK) --group gen -o requirements/gen.txt
+	$(LOCK) --group build -o requirements/build.txt
+	$(LOCK) --group oldest -o requirements/oldest.txt
 
 clean:
 	rm -rf .venv .tools
+	$(MAKE) -C tests/interop clean
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
