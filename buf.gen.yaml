@@ -9,3 +9,7 @@ plugins:
   - protoc_builtin: pyi
     protoc_path: [python, -m, grpc_tools.protoc]
     out: python
+  - local: protoc-gen-python_betterproto2
+    # It writes one module for a whole package, so it has to see every file at once.
+    strategy: all
+    out: python/toolwire/betterproto/_generated
