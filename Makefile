@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 DEV := .venv/bin
 GEN := PATH="$(CURDIR)/.tools/gen/bin:$$PATH"
 BASELINE := baseline/toolwire.v1.binpb
-export UV_BUILD_CONSTRAINT := requirements/build.txt
+PINNED_BUILD := --build-constraints requirements/build.txt
 
 .PHONY: test interop versions demo lint format generate breaking baseline bench lock clean
 
@@ -20,7 +20,7 @@ OLDEST_PYTHON ?= $(shell PYENV_VERSION=3.10 $(UV) python find --system 3.10 2>/d
 VERSIONS := .tools/versions
 versions: | $(UV)
 	rm -rf $(VERSIONS)
-	$(UV) build --quiet --wheel --python $(PYTHON) --out-dir $(VERSIONS)
+	$(UV) build --quiet --wheel $(PINNED_BUILD) --python $(PYTHON) --out-dir $(VERSIONS)
 	$(call install_wheel,oldest,$(OLDEST_PYTHON),--override requirements/oldest.txt)
 	$(call install_wheel,newest,$(PYTHON))
 	$(call test_wheel,oldest,upb)
@@ -85,12 +85,12 @@ $(UV):
 
 .venv/ready: requirements/dev.txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(@D)
-	$(UV) pip install --quiet --python $(@D) -r $< -e .
+	$(UV) pip install --quiet --python $(@D) -r $< $(PINNED_BUILD) -e .
 	touch $@
 
 .tools/bench/ready: requirements/bench.txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(@D)
-	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $< -e .
+	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $< $(PINNED_BUILD) -e .
 	touch $@
 
 # The pinned generator has no wheel for Python 3.14, so there uv finds an older interpreter.

@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[1]
 
 
 def uv(*arguments):
-    subprocess.run([ROOT / ".tools/uv/bin/uv", "--quiet", *arguments], cwd=ROOT, check=True)
+    environment = {**os.environ, "UV_BUILD_CONSTRAINT": "requirements/build.txt"}
+    subprocess.run([ROOT / ".tools/uv/bin/uv", "--quiet", *arguments], cwd=ROOT, env=environment, check=True)
 
 
 def build_wheel(directory):
