@@ -11,6 +11,7 @@ no other. "--" marks a spelling that toolwire made, which keeps the three forms 
 from __future__ import annotations
 
 import re
+import unicodedata
 
 MAX_LENGTH = 64
 
@@ -29,7 +30,10 @@ def wire_name(namespace: str, name: str) -> str:
 
 
 def hashed(*names: str) -> str:
-    readable = _illegal_runs.sub("_", "_".join(names)).strip("_") or "tool"
+    readable = "_".join(names)
+    if not readable.isascii():
+        readable = "".join(c for c in unicodedata.normalize("NFKD", readable) if not unicodedata.combining(c))
+    readable = _illegal_runs.sub("_", readable).strip("_") or "tool"
     # The end of a long name tells more than its start, which is usually a shared prefix.
     return f"{readable[-(MAX_LENGTH - 12) :]}--{digest(*names)[:10]}"
 

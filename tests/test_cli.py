@@ -1,0 +1,192 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from toolwire import FunctionDeclaration
+from toolwire.cli import main
+
+TOOLS = [
+    {
+        "name": "refund.order",
+        "description": "Refunds an order.\nMore.",
+        "inputSchema": {"type": "object", "properties": []},
+    },
+    {"name": "get_weather", "description": "Météo \x1b[2J today", "inputSchema": {"type": "object", "properties": {}}},
+]
+CONFIG = {
+    "temperature": 0.5,
+    "functionDeclarations": [{"name": "é", "description": "", "parameters": {"z": 1, "a": 2.0}}],
+}
+HISTORY = [{"role": "user", "parts": [{"text": "Hi"}]}]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsysbinary):
+    """Run a command in a folder of sample files, and return its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    for name, value in {"tools": {"tools": TOOLS}, "config": CONFIG, "history": HISTORY}.items():
+        Path(f"{name}.json").write_text(json.dumps(value))
+
+    def run(line, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = main(line.split())
+        except SystemExit as stop:
+            status = stop.code
+        output, errors = capsysbinary.readouterr()
+        return status, output, errors.decode()
+
+    return run
+
+
+def test_convert_goes_through_every_form_and_back(run):
+    binary = run("convert config.json -t ModelConfig --to binary")[1]
+    protojson = run("convert -t ModelConfig --from binary --to protojson", binary)[1]
+    assert json.loads(protojson)["functionDeclarations"][0]["parametersJson"] == '{"z":1,"a":2.0}'
+    assert run("convert - -t ModelConfig --from protojson -o config.json", protojson) == (0, b"", "")
+    assert (
+        Path("config.json").read_text("utf-8") == json.dumps(CONFIG, separators=(",", ":"), ensure_ascii=False) + "\n"
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "convert config.json -t ModelConfig --to binary",
+        "validate history.json -t Conversation",
+        "import tools.json",
+        "search tools.json meteo",
+        "inspect tools.json",
+        "request config.json history.json --model gpt-5.4",
+    ],
+)
+def test_every_command_reads_files_as_windows_saves_them(run, line, encoding):
+    clean = run(line)
+    for path in Path().glob("*.json"):
+        text = json.dumps(json.loads(path.read_text()), indent=4, ensure_ascii=False)
+        path.write_bytes((text + "\n").replace("\n", "\r\n").encode(encoding))
+    assert clean[0] == 0
+    assert clean[1]
+    assert run(line) == clean
+
+
+@pytest.mark.parametrize(
+    ("line", "stdin", "status", "message"),
+    [
+        (
+            "convert -t ModelConfig",
+            b'{"max_tokens":1}',
+            1,
+            'standard input: $.max_tokens: this key is spelled "maxTokens"',
+        ),
+        ("convert -t ModelConfig", b'{"systemInstruction":"caf\xe9"}', 1, "not valid UTF-8"),
+        ("convert -t ModelConfig --from binary", b"\x12\x05ab", 1, "cut short"),
+        ("convert -t ModelConfig --from protojson", b'{"topK":[]}', 1, "not a ProtoJSON ModelConfig"),
+        ("convert -t Message --from binary", b"", 1, "$.role"),
+        ("convert absent.json -t ModelConfig", b"", 1, "absent.json: No such file"),
+        ("convert . -t ModelConfig", b"", 1, "Is a directory"),
+        ("convert -t Config", b"", 2, "is not one of Candidate"),
+        ("import tools.json tools.json", b"", 1, 'duplicate tools: "refund.order", "get_weather"'),
+        ("import tools.json history.json", b"", 1, "history.json: $[0]: expected a tool"),
+        ("import", b'{"tools":[],"nextCursor":"2"}', 1, "one page"),
+        ("request tools.json history.json --model gpt-5.4", b"", 1, "toolwire import"),
+        ("request - history.json --model gpt-4o", b'{"toolSearch":true}', 1, '"gpt-4o" has no native tool search'),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_the_output_alone(run, line, stdin, status, message):
+    Path("out").write_text("kept")
+    before = sorted(os.listdir())
+    got, output, errors = run(f"{line} -o out", stdin)
+    assert (got, output, errors.count("\n")) == (status, b"", 1)
+    assert message in errors
+    assert (Path("out").read_text(), sorted(os.listdir())) == ("kept", before)
+
+
+def test_a_failed_write_leaves_no_half_file(run, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert run("import tools.json -o config.json") == (
+        1,
+        b"",
+        "toolwire: error: config.json: No space left on device\n",
+    )
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_output_keeps_a_files_mode_and_follows_links(run):
+    os.chmod("config.json", 0o600)
+    os.symlink("config.json", "link")
+    run("import tools.json -o link")
+    assert Path("link").is_symlink()
+    assert "refund.order" in Path("config.json").read_text("utf-8")
+    assert os.stat("config.json").st_mode & 0o777 == 0o600
+
+
+def test_a_newer_releases_fields_are_not_lost_silently(run):
+    newer, line = (
+        FunctionDeclaration(name="a").SerializeToString() + b"\x98\x03\x01",
+        "convert -t FunctionDeclaration --from binary",
+    )
+    assert run(f"{line} --to binary", newer)[1] == newer
+    assert "JSON would lose" in run(line, newer)[2]
+    assert run(f"{line} --discard-unknown", newer)[1] == b'{"name":"a","description":""}\n'
+
+
+def test_import_takes_namespaces_eager_tools_and_a_fallback(run):
+    config = json.loads(run("import a=tools.json b=tools.json --eager a.get_weather --fallback client")[1])
+    flags = [(tool["namespace"], "deferLoading" in tool) for tool in config["functionDeclarations"]]
+    assert flags == [("a", True), ("a", False), ("b", True), ("b", True)]
+    assert config["toolSearchOptions"] == {"fallback": "client"}
+
+
+def test_search_lists_matches_as_plain_text(run):
+    assert run("search tools.json refunds")[1] == b"refund.order  Refunds an order.\n"
+    assert run("search tools.json weather")[1].decode() == "get_weather  Météo \\x1b[2J today\n"
+    assert run("search tools.json zebra") == (0, b"", "toolwire: no tool matches\n")
+
+
+def test_inspect_shows_counts_sizes_renames_and_repairs(run):
+    lines = [
+        line.split()
+        for line in run("inspect", run("import tools.json --eager get_weather")[1])[1].decode().splitlines()
+    ]
+    eager = {"name": "get_weather", "description": TOOLS[1]["description"], "parameters": TOOLS[1]["inputSchema"]}
+    assert lines[0] == ["tools", "2"]
+    assert lines[2][:3] == [
+        "eager",
+        "1",
+        str(len(json.dumps(eager, separators=(",", ":"), ensure_ascii=False).encode())),
+    ]
+    assert lines[3][:2] == ["deferred", "1"]
+    assert lines[5][:2] == ["refund.order", "->"]
+    assert " ".join(lines[7]) == 'schema of "refund.order": $.properties: [] became {}'
+
+
+@pytest.mark.parametrize(
+    ("model", "key"), [("claude-opus-4-5", "max_tokens"), ("gpt-5.4", "input"), ("qwen3", "messages")]
+)
+def test_request_prints_the_body_and_notes_apart(run, model, key):
+    status, output, errors = run(f"request config.json history.json --model {model}")
+    assert (status, json.loads(output)["model"], key in json.loads(output)) == (0, model, True)
+    assert 'note: "é" is sent as' in errors
+
+
+@pytest.mark.parametrize("command", ["convert", "validate", "import", "search", "inspect", "request", "proto-path"])
+def test_every_command_has_help_with_an_example(run, command):
+    status, output, _ = run(f"{command} --help")
+    assert status == 0
+    assert f"example:\n  toolwire {command}" in output.decode()
+
+
+def test_output_is_utf8_whatever_the_locale(run):
+    command = [sys.executable, "-m", "toolwire", "search", "tools.json", "weather"]
+    assert "Météo".encode() in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
