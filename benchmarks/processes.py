@@ -1,5 +1,6 @@
 """Imports and commands, each in a new process."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -29,6 +30,7 @@ def import_seconds(runs):
         code = f"import time; start = time.perf_counter(); import {modules}; print(time.perf_counter() - start)"
         return _numbers("-c", code)[0]
 
+    compileall.compile_dir(Path(legacy.__file__).parents[1], quiet=1)  # As pip does on installing.
     return {name: min(once(modules) for _ in range(runs)) for name, modules in _IMPORTS.items()}
 
 

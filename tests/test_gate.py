@@ -71,7 +71,8 @@ def test_the_baseline_guards_every_field(copy):
 
 
 def test_the_generated_code_is_current(copy):
-    subprocess.run(["buf", "generate"], cwd=copy, env=GENERATOR, check=True)
+    # From the checkout, whose ruff settings format the dataclass bindings.
+    subprocess.run(["buf", "generate", "--output", copy], cwd=ROOT, env=GENERATOR, check=True)
     fresh = {path.relative_to(copy): path.read_bytes() for path in (copy / "python").rglob("*.py*")}
     stale = [
         str(path) for path, data in fresh.items() if not (ROOT / path).exists() or (ROOT / path).read_bytes() != data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import math
 import re
@@ -22,8 +23,10 @@ encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
 _skim = msgspec.json.Decoder(msgspec.Raw).decode
 
+_ESCAPED_MARK = re.compile(rb'\\[\\"]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_PIECE = 16384
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 
@@ -80,6 +83,10 @@ def verbatim(text: str, depth: int = 0) -> msgspec.Raw:
 
 def dump(value: object) -> str:
     """Return plain Python data as minified JSON."""
+    return as_text(dump_bytes(value))
+
+
+def dump_bytes(value: object) -> bytes:
     # msgspec writes NaN as null and bytes as base64. Only data that reads back equal is surely plain.
     try:
         data = encode(value)
@@ -87,8 +94,16 @@ def dump(value: object) -> str:
             data = encode(_plain(value, ()))
     except (TypeError, ValueError, RecursionError, msgspec.MsgspecError):
         data = encode(_plain(value, ()))
+    check_size(data)
     check_nesting(data)
-    return data.decode()
+    return data
+
+
+def as_text(data: bytes) -> str:
+    if len(data) <= _PIECE:
+        return data.decode()
+    # In pieces, because after its first character outside ASCII, CPython decodes the rest eight times slower.
+    return "".join(codecs.iterdecode((data[at : at + _PIECE] for at in range(0, len(data), _PIECE)), "utf-8"))
 
 
 def minified(text: str) -> str:
@@ -128,7 +143,7 @@ def mismatch(error: msgspec.ValidationError) -> ToolwireError:
 
 def _structure(data: bytes) -> bytes:
     """Return the brackets and commas of valid JSON, leaving out those in strings."""
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    marks = _ESCAPED_MARK.sub(b"", data).translate(None, _NOT_STRUCTURE)
     # Dropping adjacent quotes keeps every mark on its side of a string, and leaves little to split.
     return b"".join(marks.replace(b'""', b"").split(b'"')[::2])
 

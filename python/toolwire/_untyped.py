@@ -16,7 +16,7 @@ _TYPE_NAMES = {str: "a string", int: "an integer", bool: "true or false", list: 
 
 def copy_of(value: object) -> Any:
     """Return JSON text or plain data as checked data that the caller may take apart."""
-    return _json.load(value) if isinstance(value, _json.Text) else _json.value_of(_json.dump(value))
+    return _json.load(value) if isinstance(value, _json.Text) else _json.value_of(_json.dump_bytes(value))
 
 
 def from_sdk(value: Any, skip: Set[str] = frozenset()) -> Any:
@@ -34,7 +34,7 @@ def as_object(value: object) -> Object:
 
 def peek(source: object, key: str, kind: type[T], default: T | None = None) -> T:
     """Return the value of `key` in an object. Null counts as absent, which needs a default."""
-    value = as_object(source).get(key)
+    value = (source if type(source) is dict else as_object(source)).get(key)
     if type(value) is kind:
         return value
     if value is None and default is not None:
@@ -51,7 +51,7 @@ def take(source: object, key: str, kind: type[T], default: T | None = None) -> T
 
 def has(source: Object, kinds: dict[str, type] | None) -> bool:
     """Whether each of these keys holds a value of its type."""
-    return kinds is None or all(type(source.get(key)) is kind for key, kind in kinds.items())
+    return kinds is None or list(map(type, map(source.get, kinds))) == list(kinds.values())
 
 
 def each(members: Iterable[Any], convert: Callable[[Any], T], *path: str | int) -> list[T]:

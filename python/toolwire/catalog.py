@@ -46,7 +46,7 @@ def load(
     if listing.provider_tools:
         kinds = ", ".join(quoted(tool.get("type")) for tool in listing.provider_tools)
         warnings.warn(f"left out tools that are not functions ({kinds}); load_config keeps them", stacklevel=2)
-    return list(_arranged(listing.config, defer, namespace, eager).function_declarations)
+    return list(arrange(listing.config, defer, namespace, eager).function_declarations)
 
 
 def load_config(
@@ -58,7 +58,7 @@ def load_config(
     which go in the custom option `tools`.
     """
     listing = _Listing(source, partial)
-    config = _arranged(listing.config, defer, namespace, eager)
+    config = arrange(listing.config, defer, namespace, eager)
     if listing.provider_tools:
         options = _json.parse(config.custom_options_json or "{}")
         options["tools"] = listing.provider_tools
@@ -78,7 +78,8 @@ def qualified(namespace: str, name: str) -> str:
     return f"{namespace}.{name}" if namespace else name
 
 
-def _arranged(config: ModelConfig, defer: bool | None, namespace: str, eager: Iterable[str]) -> ModelConfig:
+def arrange(config: ModelConfig, defer: bool | None, namespace: str, eager: Iterable[str]) -> ModelConfig:
+    """Give a config's functions their namespace and their flags, in place."""
     kept = {eager} if isinstance(eager, str) else set(eager)
     tools, unmatched = [], set(kept)
     for declaration in config.function_declarations:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message as ProtoMessage
 from toolwire import _json, legacy
 from toolwire.errors import ToolwireError, located, printable, quoted
 from toolwire.legacy._layout import descriptor_of
-from toolwire.legacy._writer import unencoded
+from toolwire.legacy._writer import unencoded, write
 from toolwire.limits import check_bytes
 
 __all__ = ["Form", "dump", "load", "validate"]
@@ -37,7 +37,7 @@ def load(cls: type[M], data: str | bytes, form: Form) -> M:
 def dump(message: ProtoMessage, form: Form) -> bytes:
     """Return a valid message as protobuf binary, or as legacy JSON or ProtoJSON in UTF-8."""
     if _checked(form) == "legacy":
-        return legacy.to_json(message).encode()
+        return write(message)
     validate(message)
     data = message.SerializeToString(deterministic=True) if form == "binary" else _to_protojson(message)
     check_bytes(len(data))

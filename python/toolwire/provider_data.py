@@ -45,9 +45,14 @@ def read(data: ProviderData, provider_id: str) -> dict[str, Any]:
     Raises:
         ToolwireError: Another provider owns the data, or it holds something other than JSON.
     """
-    text = unpack(data, provider_id, JsonPayload).data_json
+    _check_owner(data, provider_id)
+    return unpack_json(data)
+
+
+def unpack_json(data: ProviderData) -> dict[str, Any]:
+    """Like `read`, for a caller that has checked the owner."""
     try:
-        value = _json.parse(text)
+        value = _json.parse(_unpacked(data, JsonPayload, JSON_TYPE_URL).data_json)
     except ToolwireError as error:
         raise located(error, "data") from None
     if not isinstance(value, dict):
@@ -61,12 +66,20 @@ def unpack(data: ProviderData, provider_id: str, cls: type[M]) -> M:
     Raises:
         ToolwireError: Another provider owns the data, or it does not hold a whole `cls`.
     """
+    _check_owner(data, provider_id)
+    return _unpacked(data, cls, f"type.googleapis.com/{cls.DESCRIPTOR.full_name}")
+
+
+def _check_owner(data: ProviderData, provider_id: str) -> None:
     if data.provider_id != provider_id:
         raise ToolwireError(f"the data belongs to {quoted(data.provider_id)}, not {quoted(provider_id)}")
-    payload, wanted = data.payload, cls.DESCRIPTOR.full_name
-    if payload.type_url.rpartition("/")[2] != wanted:
-        raise ToolwireError(f"the data holds {quoted(payload.type_url)}, not {wanted}")
+
+
+def _unpacked(data: ProviderData, cls: type[M], usual_url: str) -> M:
+    payload = data.payload
+    if payload.type_url != usual_url and not payload.Is(cls.DESCRIPTOR):
+        raise ToolwireError(f"the data holds {quoted(payload.type_url)}, not {cls.DESCRIPTOR.full_name}")
     try:
         return cls.FromString(payload.value)
     except (DecodeError, UnicodeError):
-        raise ToolwireError(f"the data is not a valid {wanted}") from None
+        raise ToolwireError(f"the data is not a valid {cls.DESCRIPTOR.full_name}") from None

@@ -88,7 +88,8 @@ def test_schema_keys_keep_their_order_and_bytes_in_every_process():
     text = '{"name":"f","description":"","parameters":{"properties":{"z":{},"a":{},"m":{}}}}'
     script = (
         "import sys; from toolwire import FunctionDeclaration as D, legacy;"
-        "data = legacy.from_json(D, sys.argv[1]).SerializeToString(); print(data.hex(), legacy.to_json(D.FromString(data)))"
+        "data = legacy.from_json(D, sys.argv[1]).SerializeToString();"
+        "print(data.hex(), legacy.to_json(D.FromString(data)))"
     )
     outputs = {
         subprocess.check_output(

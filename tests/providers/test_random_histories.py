@@ -9,7 +9,7 @@ import random
 
 import pytest
 
-from mock_providers import Habits, MockChat, MockMessages, MockResponses, Refusal
+from mock_providers import Habits, MockChat, MockMessages, MockResponses
 from mock_providers.application import Peer, config, replies, stored, tool
 from toolwire import Conversation, FinishReason, legacy, loaded_tools, user_message
 
@@ -176,20 +176,7 @@ DAMAGE = [
 ]
 
 
-# Seeds that meet a fault which test_replay_faults.py shows on its own, by the rule that the request breaks.
-KNOWN_FAILURES = {
-    "call without namespace": [3, 10, 22, 33],
-    "call id": [5, 6, 9, 36, 38, 39, 40, 45, 50],
-    "pending search": [35],
-}
-
-
-def marked(seed):
-    rules = [rule for rule, seeds in KNOWN_FAILURES.items() if seed in seeds]
-    return pytest.param(seed, marks=[pytest.mark.xfail(strict=True, raises=Refusal, reason=rule) for rule in rules])
-
-
-@pytest.mark.parametrize("seed", [marked(seed) for seed in SEEDS])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_any_history_gives_a_request_that_is_accepted(seed):
     world = World(seed)
     # Half of the conversations stay on one API, where most can be replayed and so most can go wrong.

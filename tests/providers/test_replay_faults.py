@@ -296,7 +296,6 @@ def test_a_fallback_that_changes_the_tools_says_so(model):
     assert after.body["tools"] == before.body["tools"] or set(after.notes) - set(before.notes)
 
 
-@pytest.mark.xfail(strict=True, reason="an id is trusted whenever its part bears the provider's label")
 @pytest.mark.parametrize(("model", "call_id"), [(CLAUDE, "functions.clock:0"), (GPT, "x" * 65), (CHAT, "x" * 41)])
 def test_an_id_from_a_compatible_server_is_respelled(model, call_id):
     peer = Peer(model, CONFIG)
@@ -305,7 +304,6 @@ def test_an_id_from_a_compatible_server_is_respelled(model, call_id):
     assert call_id not in json.dumps(peer.accepted(history).body)
 
 
-@pytest.mark.xfail(strict=True, reason="the default provider id ignores the model, except on Chat Completions")
 @pytest.mark.parametrize(("origin", "target"), [("kimi-k2", CLAUDE), ("grok-4", GPT)])
 def test_a_compatible_servers_signatures_do_not_reach_the_apis_own_vendor(origin, target):
     first, second = Peer(target, config(CLOCK)), Peer(target, config(CLOCK))
@@ -314,14 +312,12 @@ def test_a_compatible_servers_signatures_do_not_reach_the_apis_own_vendor(origin
     assert not any(secret in sent for secret in first.mock.secrets)
 
 
-@pytest.mark.xfail(strict=True, reason="a name that two namespaces share is sent with neither")
 def test_a_call_whose_namespace_php_dropped_is_still_accepted():
     peer = Peer(GPT, config(LOOKUP, tool("lookup", "twin", namespace="billing")))
     history = legacy.for_released_php(one_round(peer, "Use lookup."))
     assert len(of_type(peer.accepted(history).body, "function_call")) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="reasoning does not record which item followed it")
 def test_reasoning_is_left_out_once_the_item_after_it_is_gone():
     peer = Peer(GPT, CONFIG)
     peer.mock.habits = Habits(comments=True)
@@ -330,14 +326,12 @@ def test_reasoning_is_left_out_once_the_item_after_it_is_gone():
     assert of_type(peer.accepted(history).body, "reasoning") == []
 
 
-@pytest.mark.xfail(strict=True, reason="a pending search is kept although its search tool is no longer declared")
 def test_a_search_yet_to_run_is_left_out_when_the_strategy_changes(split_search):
     peer, history = split_search
     request = Peer(CLAUDE, config(CLOCK, REFUND, LOOKUP, strategy="regex"), mock=peer.mock).accepted(history)
     assert of_type(request.body, "server_tool_use") == []
 
 
-@pytest.mark.xfail(strict=True, reason="what is left of the paused turn ends the request")
 def test_leaving_out_a_paused_search_does_not_make_a_prefill():
     # Some models answer 400 to a request that ends with their own text.
     peer, history = Peer("claude-opus-5-5", CONFIG), [user_message("Use refund.")]
@@ -347,7 +341,6 @@ def test_leaving_out_a_paused_search_does_not_make_a_prefill():
     assert request.body["messages"][-1]["role"] == "user"
 
 
-@pytest.mark.xfail(strict=True, reason="the call is replayed, but nothing can answer it")
 def test_a_call_of_a_custom_tool_does_not_block_later_turns():
     peer = Peer(GPT, config(customOptions={"tools": [{"type": "custom", "name": "sql"}]}))
     peer.mock.script.append([{"type": "custom_tool_call", "id": "ctc_1", "call_id": "c", "name": "sql", "input": "1"}])

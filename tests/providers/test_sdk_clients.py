@@ -162,7 +162,6 @@ def test_a_stream_that_ends_early_is_an_error(model, way):
         sender(peer, way)(peer.api.build_request([user_message("Use clock.")]))
 
 
-@pytest.mark.xfail(strict=True, reason="a choice without a finish_reason is read as stopped")
 def test_what_the_chat_helper_gathered_from_half_a_stream_is_not_a_finished_answer():
     peer = Peer("gpt-4o", config())
     events = peer.mock.events
@@ -171,7 +170,6 @@ def test_what_the_chat_helper_gathered_from_half_a_stream_is_not_a_finished_answ
         helper_result(peer.api, peer.mock, peer.api.build_request([user_message("Use clock.")]).kwargs)
 
 
-@pytest.mark.xfail(strict=True, reason="calls that share an index and have empty ids are merged into one")
 def test_streamed_calls_with_one_index_and_no_ids_stay_apart():
     peer = Peer("gemini-3-pro", config(tool("clock", defer=False), tool("date", defer=False)))
     calls = [peer.mock.call(name, "{}") | {"index": 0, "id": ""} for name in ("clock", "date")]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import warnings
@@ -16,6 +17,8 @@ __all__ = ["main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Returns 0, or 1 after one line about bad input; bad usage exits with 2."""
+    if argv is None:
+        gc.disable()  # As its own short process, it would only spend time searching a catalog for cycles.
     arguments = parser().parse_args(argv)
     try:
         with warnings.catch_warnings():

@@ -57,7 +57,8 @@ def import_(arguments: Namespace) -> None:
         namespace, _, path = ("", "", source) if os.path.exists(source) else source.rpartition("=")
         paths.setdefault(namespace or arguments.namespace, []).append(path)
     configs = [_load_pages(pages, namespace, arguments.partial) for namespace, pages in paths.items()]
-    config = catalog.load_config(configs[0] if len(configs) == 1 else configs, eager=arguments.eager)
+    config = configs[0] if len(configs) == 1 else catalog.load_config(configs)
+    catalog.arrange(config, True, "", arguments.eager)
     if arguments.fallback:
         config.tool_search.MergeFrom(legacy.from_array(ToolSearch, {"fallback": arguments.fallback}))
     write_json(arguments.output, forms.dump(config, "legacy"), arguments.pretty)
@@ -89,7 +90,7 @@ def request(arguments: Namespace) -> None:
     from toolwire.providers import AnthropicMessages, ChatCompletions, OpenAIResponses, _models
 
     model = arguments.model
-    usual = "anthropic" if "claude" in model.lower() else "responses" if _models.vendor(model) == "openai" else "chat"
+    usual = {"anthropic": "anthropic", "openai": "responses"}.get(_models.vendor(model), "chat")
     api = arguments.api or usual
     if arguments.cache and api != "anthropic":
         raise ToolwireError("--cache is for Anthropic's API; the others cache without being asked")

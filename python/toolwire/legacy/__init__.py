@@ -27,7 +27,7 @@ def from_json(cls: type[M], text: str | bytes) -> M:
 
 def from_array(cls: type[M], data: object) -> M:
     """Like `from_json`, for plain dicts, lists and scalars."""
-    return from_json(cls, _json.dump(data))
+    return read(cls, _json.dump_bytes(data))
 
 
 def to_json(message: ProtoMessage) -> str:
@@ -36,7 +36,7 @@ def to_json(message: ProtoMessage) -> str:
     Raises:
         ToolwireError: The message breaks a rule of its type, so that it could not be read back.
     """
-    return write(message).decode()
+    return _json.as_text(write(message))
 
 
 def to_array(message: ProtoMessage) -> Any:

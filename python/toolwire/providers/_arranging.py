@@ -6,6 +6,8 @@ every call has an id of its own, and each remaining Item has data.
 
 from __future__ import annotations
 
+import re
+
 from toolwire.errors import quoted
 from toolwire.providers._names import digest, is_legal
 from toolwire.providers._reading import Reader
@@ -23,12 +25,20 @@ def keep_last_word(turns: list[Turn], notes: list[str]) -> None:
             if turn is turns[-1] or not turn.is_model or any(type(step) is Call for step in turn.steps):
                 return
             break
-    turns[-1].steps.append(Text("Continue."))
-    notes.append(turns[-1].note('nothing of it could be sent, so "Continue." stands in for it'))
+    _prompt(turns[-1], notes)
+
+
+def _prompt(turn: Turn, notes: list[str]) -> None:
+    turn.steps.append(Text("Continue."))
+    notes.append(turn.note('the end of the history could not be sent, so "Continue." stands in for it'))
 
 
 class Arranger:
-    def __init__(self, reader: Reader, search_tool: Tool, restates_searches: bool, notes: list[str]) -> None:
+    def __init__(
+        self, reader: Reader, search_tool: Tool, restates_searches: bool, own_id: str, notes: list[str]
+    ) -> None:
+        """`own_id` is the pattern of the call ids that the target takes back from its own turns."""
+        self._own_id = re.compile(own_id)
         self.loaded: list[Tool] = []  # Once for each time that it was found.
         self._found_by = reader.found_by
         self._search_tool = search_tool
@@ -54,9 +64,11 @@ class Arranger:
                 self._add_model_turn(steps, turn)
             elif steps:
                 self._add_user_turn(steps, turn)
-        if not self._turns:
-            self._turns.append(Turn(False, [Text("Continue.")], 0))
-            self._notes.append('nothing of the history could be sent, so "Continue." stands in for it')
+        # What is left of a paused turn would be taken for the start of an answer, which some models refuse.
+        last = turns[-1].steps[-1] if turns[-1].steps else None
+        if not self._turns or (self._turns[-1].is_model and type(last) is Item and last.data is None and last.search):
+            self._turns.append(Turn(False, [], turns[-1].index))
+            _prompt(self._turns[-1], self._notes)
         return self._turns
 
     def _restated(self, item: Item, turn: Turn) -> Call | None:
@@ -106,7 +118,7 @@ class Arranger:
     def _assign_id(self, call: Call, turn: Turn) -> None:
         given = call.id
         if call.extras is not None or call.item is not None:
-            usable = bool(given)
+            usable = bool(self._own_id.fullmatch(given))
         else:
             # Anthropic takes an id that starts with srvtoolu_ for one of its own server's.
             usable = len(given) <= _LONGEST_FOREIGN_ID and bool(is_legal(given)) and not given.startswith("srvtoolu_")

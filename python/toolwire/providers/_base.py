@@ -14,7 +14,7 @@ from toolwire._json import Object
 from toolwire._untyped import as_object, copy_of, each, from_sdk, take
 from toolwire.errors import ToolwireError, located, quoted
 from toolwire.legacy._writer import unencoded
-from toolwire.providers import _search
+from toolwire.providers import _models, _search
 from toolwire.providers._arranging import Arranger, keep_last_word
 from toolwire.providers._gating import Mode, choose_mode, with_tool_search
 from toolwire.providers._options import adopt_own_tools, pin_tool_choice
@@ -66,7 +66,8 @@ class Provider(ABC):
     Args:
         model: A model id, or ModelMetadata that says whether the model has the toolSearch option.
         config: Copied, so later changes to it have no effect.
-        provider_id: The vendor. Its data is replayed only to the same vendor on the same API.
+        provider_id: The vendor. Its data is replayed only to the same vendor on the same API. The default is
+            "openai" or "anthropic" for their models, and otherwise the first word of the model's name.
         search: Answers client searches: `search(query, limit)` returns declarations, best first.
             The default is a ToolIndex of the deferred tools.
 
@@ -78,6 +79,8 @@ class Provider(ABC):
     """
 
     _API: ClassVar[str]
+    _VENDOR: ClassVar[str]  # Whose API it is. Other vendors' servers are less strict.
+    _VENDOR_CALL_ID: ClassVar[str]
     _HISTORY_KEY: ClassVar[str]
     _SDK_PARAMETERS: ClassVar[Collection[str]]
     _ECHOED_KEYS: ClassVar[frozenset[str]] = frozenset()  # Parts of the request that a response repeats.
@@ -95,7 +98,9 @@ class Provider(ABC):
         self._config = ModelConfig()
         self._config.CopyFrom(config or ModelConfig())
         self._model = with_tool_search(model, self._can_search)
-        self.provider_id = self._default_provider_id() if provider_id is None else provider_id
+        self.provider_id = _models.vendor(self._model.id) if provider_id is None else provider_id
+        self._is_vendors = self._VENDOR in (self.provider_id, _models.vendor(self._model.id))
+        self._own_id = self._VENDOR_CALL_ID if self._is_vendors else ".+"
         if not re.fullmatch("[a-z0-9_-]+", self.provider_id):
             raise ToolwireError(f"a provider id is one or more of a-z, 0-9, _ and -, not {quoted(self.provider_id)}")
         self._search = search
@@ -148,7 +153,7 @@ class Provider(ABC):
             raise ToolwireError("a request needs at least one message")
         keep_last_word(turns, notes)
         self._vet(turns, notes)
-        arranger = Arranger(reader, self._search_tool, self._mode is not Mode.EAGER, notes)
+        arranger = Arranger(reader, self._search_tool, self._mode is not Mode.EAGER, self._own_id, notes)
         turns = arranger.arrange(turns)
 
         body: Object = _json.value_of(self._settings)
@@ -270,9 +275,6 @@ class Provider(ABC):
     def _fit(self, loaded: list[Tool], notes: list[str]) -> list[Tool]:
         """Return the found tools that the API has room for, each once."""
         return list(dict.fromkeys(loaded))
-
-    @abstractmethod
-    def _default_provider_id(self) -> str: ...
 
     @abstractmethod
     def _can_search(self, model: str, stated: bool | None) -> bool:

@@ -26,9 +26,11 @@ def gpt_can_search(model: str) -> bool:
 
 
 def vendor(model: str) -> str:
-    """Return "openai" for OpenAI's models, and otherwise the word that the model's name starts with."""
+    """Return "openai" or "anthropic" for their models, and otherwise the word that the model's name starts with."""
     name = model.lower().rpartition("/")[2].removeprefix("ft:")
-    if re.match(r"(chat)?gpt-(?!oss)|o\d", name):
+    if "claude" in name:
+        return "anthropic"
+    if re.search(r"\b(chat)?gpt-(?!oss)|^o\d|^codex-", name):
         return "openai"
     word = re.search("[a-z]+", name)
     return word[0] if word else "unknown"

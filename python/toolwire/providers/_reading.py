@@ -106,7 +106,7 @@ class Reader:
         if data.provider_id != self._provider_id or data.api not in (self._api, ""):
             return None
         try:
-            return provider_data.read(data, self._provider_id)
+            return provider_data.unpack_json(data)
         except ToolwireError as error:
             self._notes.append(turn.note(f"left out unreadable provider data: {error}"))
             return None
@@ -118,7 +118,8 @@ class Reader:
             return self._await(
                 Call(search.id, self._search_tool, {"query": search.query}, None, None, True, data), turn
             )
-        return Item(data, search)
+        has_extras = data is not None and part.HasField("provider_extras")
+        return Item(data, search, self._own(part.provider_extras, turn) if has_extras else None)
 
     def _call(self, part: MessagePart, extras: Object | None, turn: Turn) -> Call:
         stored = part.function_call
@@ -130,6 +131,8 @@ class Reader:
             tool = self._search_tool
         else:
             tool = self._tools.called(stored.namespace, name or "unnamed", guess=extras is None)
+            if tool.schema is None and tool.wire_name != name:
+                self._notes.append(turn.note(f"{tool} is not in the catalog, and is sent as {quoted(tool.wire_name)}"))
         spelling = extras.pop("arguments", None) if extras else None
         kind = stored.WhichOneof("arguments")
         if kind == "malformed_args":
@@ -142,7 +145,7 @@ class Reader:
         arguments = tool.arguments_to_wire(value)
         if spelling is not None and not _still_means(spelling, value, tool):
             spelling = None
-        if spelling is None and not (tool.wrapped or isinstance(value, dict)) and arguments:
+        if not (isinstance(value, dict) or tool.wrapped or extras) and arguments:
             self._notes.append(turn.note(f"sent the arguments of {tool} inside an object"))
         return self._await(Call(call_id, tool, arguments, spelling, extras, is_search), turn, name)
 

@@ -45,8 +45,10 @@ class CandidateBuilder:
         part.file.mime_type, part.file.data = mime_type, data
         self._store(part.provider_extras, extras)
 
-    def item(self, data: Object) -> MessagePart:
+    def item(self, data: Object, extras: Object | None = None) -> MessagePart:
         part = self._parts.add()
+        if extras:
+            self._store(part.provider_extras, extras)
         self._store(part.provider_data, data)
         return part
 

@@ -12,12 +12,12 @@ from urllib.parse import quote, unquote
 
 from toolwire._json import Object
 from toolwire.errors import json_path, quoted
-from toolwire.providers._keywords import MENDERS, ONE_SCHEMA, SCHEMA_LISTS, SCHEMA_MAPS, TEXTS, TYPES, flag
+from toolwire.providers._keywords import LEGAL_KEY, MENDERS, ONE_SCHEMA, SCHEMA_LISTS, SCHEMA_MAPS, TEXTS, TYPES, flag
 from toolwire.providers._names import hashed
 
 WRAPPER = "input"
 
-_is_legal_key = re.compile("[A-Za-z0-9_.-]{1,64}").fullmatch
+_is_legal_key = re.compile(LEGAL_KEY).fullmatch
 _REFUSED_AT_ROOT = {"oneOf", "anyOf", "allOf", "enum", "const", "not"}
 _STAY_AT_ROOT = ("$schema", "$id", "$defs", "definitions")
 _OLD_DRAFT_KEYWORDS = {"exclusiveMinimum", "exclusiveMaximum", "items"}

@@ -37,6 +37,15 @@ class Settings:
     def take_if(self, key: str, *values: str) -> Any:
         return self.take(key) if self._given.get(key) in values else None
 
+    def take_logprobs(self) -> bool:
+        """Return whether to ask for log probabilities. topLogprobs implies them, and is refused without them."""
+        wanted = self._given.pop("logprobs", "topLogprobs" in self._given)
+        if wanted:
+            self.copy(topLogprobs="top_logprobs")
+        elif self.take("topLogprobs") is not None:
+            self.notes.append("topLogprobs was left out, because logprobs is false")
+        return bool(wanted)
+
     def take_modality(self, modality: str) -> bool:
         wanted = self._given.get("outputModalities", [])
         if modality not in wanted:

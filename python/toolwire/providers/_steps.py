@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
+from toolwire import _json
 from toolwire._json import Object
 from toolwire.providers._tools import Tool
 from toolwire.v1.file_pb2 import File
@@ -40,6 +40,7 @@ class Item:
 
     data: Object | None
     search: SearchSummary | None
+    extras: Object | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -48,12 +49,15 @@ class Call:
 
     id: str
     tool: Tool
-    arguments: Any  # As on the wire.
+    arguments: Object  # As on the wire.
     spelling: str | None = None  # The provider's own text of the arguments.
     extras: Object | None = None
     is_search: bool = False
     item: Object | None = None  # The provider's own search item, if the call was one.
     answer: Answer | None = None
+
+    def text(self) -> str:
+        return _json.encode(self.arguments).decode() if self.spelling is None else self.spelling
 
 
 @dataclass(slots=True, eq=False)

@@ -12,6 +12,7 @@ from toolwire.catalog import check_distinct, qualified
 from toolwire.errors import ToolwireError, located, quoted
 from toolwire.limits import check_tools
 from toolwire.providers._names import hashed, is_legal, wire_name
+from toolwire.providers._ordinary import is_ordinary
 from toolwire.providers._schema import WRAPPER, Repair
 from toolwire.v1.search_pb2 import SearchSummary
 
@@ -37,10 +38,10 @@ class Tool:
         self.wire_namespace = wire_namespace
         self.wire_name = wire_name
         self.description = ""
-        self.schema: Object = {}
+        self.schema: Object | None = None  # None if the catalog does not have the tool.
         self.deferred = False
         self.wrapped = False
-        self.keys: dict[str, str] = {}
+        self.keys: dict[str, str] | None = None
 
     def __str__(self) -> str:
         return quoted(qualified(self.namespace, self.name))
@@ -115,8 +116,10 @@ class Toolset:
     def called(self, namespace: str, name: str, guess: bool) -> Tool:
         """Return the tool of a stored call, or a stand-in if the catalog does not have it."""
         tool = self._by_name.get((namespace, name)) or (self._sole.get(name) if guess and not namespace else None)
-        if tool is None and not namespace and is_legal(name) and ("", name) not in self._by_wire:
-            return Tool("", name, "", name)
+        if tool is None and not namespace and is_legal(name):
+            # Under its own name, it could pass for another tool, or for a call that has lost its namespace.
+            is_taken = ("", name) in self._by_wire or (self._nested and name in self._sole)
+            return Tool("", name, "", hashed(name) if is_taken else name)
         return tool or self._spell(namespace, name)
 
     def on_wire(self, namespace: str, name: str) -> Tool | None:
@@ -156,11 +159,12 @@ class Toolset:
             tool.schema = {"type": "object", "properties": {}}
             return tool
         try:
-            repair = Repair(_json.value_of(declaration["parameters"]))
+            tool.schema = _json.value_of(declaration["parameters"])
         except ToolwireError as error:
             raise located(error, "parameters") from None
-        tool.schema, tool.wrapped, tool.keys = repair.schema, repair.wrapped, repair.keys
-        if repair.changes:
+        if not is_ordinary(declaration["parameters"]):
+            repair = Repair(tool.schema)
+            tool.schema, tool.wrapped, tool.keys = repair.schema, repair.wrapped, repair.keys
             self.repairs += [f"schema of {tool}: {change}" for change in repair.changes]
         return tool
 

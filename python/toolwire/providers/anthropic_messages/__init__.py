@@ -31,6 +31,8 @@ class AnthropicMessages(Provider):
     """
 
     _API = "messages"
+    _VENDOR = "anthropic"
+    _VENDOR_CALL_ID = "(?!srvtoolu_)[A-Za-z0-9_-]+"
     _HISTORY_KEY = "messages"
     _SDK_PARAMETERS = frozenset(
         "cache_control container diagnostics inference_geo max_tokens messages metadata model output_config "
@@ -52,9 +54,6 @@ class AnthropicMessages(Provider):
         self._binds_thinking = _models.claude_binds_thinking(self._model.id)
         self._listed_names = {name for tool in self._definitions if isinstance(name := tool.get("name"), str)}
         self._has_toolsets = any("name" not in tool for tool in self._own_tools)
-
-    def _default_provider_id(self) -> str:
-        return "anthropic"
 
     def _can_search(self, model: str, stated: bool | None) -> bool:
         return _models.claude_can_search(model) if stated is None else stated
@@ -111,7 +110,7 @@ class AnthropicMessages(Provider):
         return entries
 
     def _vet(self, turns: list[Turn], notes: list[str]) -> None:
-        _history.vet(turns, self._mode, notes)
+        _history.vet(turns, self._mode in NATIVE_MODES, self._listed_names, notes)
         _history.drop_dangling_references(turns, self._listed_names, self._has_toolsets, self._tools, notes)
 
     def _write(self, turns: list[Turn], request: Request) -> None:
@@ -120,8 +119,10 @@ class AnthropicMessages(Provider):
         if self._binds_thinking and _history.has_thinking(body["messages"]):
             # Only the server can tell whether the history was trimmed, or the tools changed, since the model thought.
             thinking = body.setdefault("thinking", {"type": "adaptive"})
-            if isinstance(thinking, dict) and thinking.get("type") in ("adaptive", "enabled"):
-                thinking.setdefault("block_binding", {"prefix_mismatch_behavior": "drop_block"})
+            is_on = isinstance(thinking, dict) and thinking.get("type") in ("adaptive", "enabled")
+            if is_on and "block_binding" not in thinking:
+                thinking["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
+                request.notes.append("the provider is asked to drop any thinking whose tools or history have changed")
         if isinstance(body.get("thinking"), dict) and "block_binding" in body["thinking"]:
             betas = [*betas, _BINDING_BETA]
         if betas:

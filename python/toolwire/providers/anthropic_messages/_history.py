@@ -9,7 +9,6 @@ from toolwire._json import Object
 from toolwire._untyped import has
 from toolwire.errors import ToolwireError, quoted
 from toolwire.providers import _files
-from toolwire.providers._gating import NATIVE_MODES, Mode
 from toolwire.providers._steps import Answer, Attachment, Call, Item, Step, Text, Thought, Turn
 from toolwire.providers._tools import Toolset
 from toolwire.providers.anthropic_messages._response import SEARCH_NAMES
@@ -24,7 +23,7 @@ _NEEDS: dict[str, dict[str, type]] = {
 }
 
 
-def vet(turns: list[Turn], mode: Mode, notes: list[str]) -> None:
+def vet(turns: list[Turn], searches_natively: bool, listed: set[str], notes: list[str]) -> None:
     """Keep a server tool's call only while its result can still follow, and a result only after its call."""
     waiting: dict[str, tuple[Item, Turn]] = {}
     seen: set[str] = set()
@@ -41,7 +40,7 @@ def vet(turns: list[Turn], mode: Mode, notes: list[str]) -> None:
                 item.item = None
             if type(item) is not Item or (block := item.data) is None:
                 continue
-            if not _is_block(block) or (mode not in NATIVE_MODES and _is_search(block)):
+            if not _is_block(block) or (not searches_natively and _is_search(block)):
                 item.data = None
             elif block["type"].endswith("_tool_use"):
                 if (block_id := str(block.get("id"))) in seen:
@@ -55,7 +54,7 @@ def vet(turns: list[Turn], mode: Mode, notes: list[str]) -> None:
         [
             (item, turn)
             for item, turn in waiting.values()
-            if turn is not last_model_turn or (mode is not Mode.HOSTED and item.search)
+            if turn is not last_model_turn or (item.data and _is_search(item.data) and item.data["name"] not in listed)
         ],
         notes,
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from toolwire._json import Object
 from toolwire._untyped import each, peek, take
 from toolwire.errors import ToolwireError, UnsupportedError, quoted
-from toolwire.providers import _models
 from toolwire.providers._base import Provider, Request
 from toolwire.providers._results import count_tokens
 from toolwire.providers._settings import Settings
@@ -27,11 +26,12 @@ _AUDIO_FORMATS = {
 class ChatCompletions(Provider):
     """Chat Completions, for `client.chat.completions.create`. See Provider for the arguments.
 
-    The API has no native search, so deferred tools need a fallback. `provider_id` defaults to "openai" for
-    OpenAI's models, and otherwise to the word that the model's name starts with, such as "gemini".
+    The API has no native search, so deferred tools need a fallback.
     """
 
     _API = "chat_completions"
+    _VENDOR = "openai"
+    _VENDOR_CALL_ID = ".{1,40}"
     _HISTORY_KEY = "messages"
     _SDK_PARAMETERS = frozenset(
         "audio frequency_penalty function_call functions logit_bias logprobs max_completion_tokens max_tokens "
@@ -41,31 +41,25 @@ class ChatCompletions(Provider):
         "top_logprobs top_p user verbosity web_search_options".split()
     )
 
-    def _default_provider_id(self) -> str:
-        return _models.vendor(self._model.id)
-
     def _can_search(self, model: str, stated: bool | None) -> bool:
         return False
 
     def _map_settings(self, settings: Settings, custom: Object) -> None:
         body = settings.body
-        self._is_openai = "openai" in (self.provider_id, _models.vendor(self._model.id))
         self._system = settings.take("systemInstruction")
         settings.copy(
             candidateCount="n",
             # OpenAI's reasoning models refuse the older name, and many other servers know no other.
-            maxTokens="max_completion_tokens" if self._is_openai else "max_tokens",
+            maxTokens="max_completion_tokens" if self._is_vendors else "max_tokens",
             temperature="temperature",
             topP="top_p",
             stopSequences="stop",
             presencePenalty="presence_penalty",
             frequencyPenalty="frequency_penalty",
-            logprobs="logprobs",
-            topLogprobs="top_logprobs",
         )
-        if "top_logprobs" in body:
-            body.setdefault("logprobs", True)
-        if not self._is_openai:
+        if settings.take_logprobs():
+            body["logprobs"] = True
+        if not self._is_vendors:
             settings.copy(topK="top_k")
         if (schema := settings.take_output_schema()) is not None:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}
@@ -87,7 +81,7 @@ class ChatCompletions(Provider):
     def _define_tools(self) -> list[Object]:
         entries = [*map(self._define, self._listed_tools()), *self._own_tools]
         # A search needs room for at least one find.
-        if self._is_openai and len(entries) + (self._search_tool in self._listed_tools()) > _OPENAI_MAX_TOOLS:
+        if self._is_vendors and len(entries) + (self._search_tool in self._listed_tools()) > _OPENAI_MAX_TOOLS:
             raise UnsupportedError(
                 f"{quoted(self._model.id)} takes at most {_OPENAI_MAX_TOOLS} tools, and {len(entries)} would be sent "
                 'eagerly; defer more of them and set toolSearchOptions.fallback to "client"'
@@ -96,7 +90,7 @@ class ChatCompletions(Provider):
 
     def _fit(self, loaded: list[Tool], notes: list[str]) -> list[Tool]:
         room = _OPENAI_MAX_TOOLS - len(self._definitions)
-        if not self._is_openai or len(set(loaded)) <= room:
+        if not self._is_vendors or len(set(loaded)) <= room:
             return super()._fit(loaded, notes)
         notes.append(
             f"only the {room} tools found most recently are sent, since OpenAI takes {_OPENAI_MAX_TOOLS} in all"

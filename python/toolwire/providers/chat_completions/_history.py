@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from toolwire import _json
 from toolwire._json import Object
 from toolwire.providers import _files
 from toolwire.providers._steps import Attachment, Call, Item, Step, Text, Thought, Turn
@@ -77,8 +76,7 @@ def _assistant_message(turn: Turn, notes: list[str]) -> Object:
 
 
 def _tool_call(call: Call) -> Object:
-    arguments = _json.encode(call.arguments).decode() if call.spelling is None else call.spelling
-    function = {"name": call.tool.wire_name, "arguments": arguments}
+    function = {"name": call.tool.wire_name, "arguments": call.text()}
     if not call.extras:
         return {"id": call.id, "type": "function", "function": function}
     others = call.extras.get("function")

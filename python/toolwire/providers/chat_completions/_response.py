@@ -7,7 +7,7 @@ from typing import Any
 from toolwire import _json
 from toolwire._json import Object
 from toolwire._untyped import as_object, each, peek, take
-from toolwire.errors import IncompleteStreamError, ToolwireError, located
+from toolwire.errors import IncompleteStreamError, ProviderError, ToolwireError, located
 from toolwire.legacy._values import read_bytes
 from toolwire.providers import _streams
 from toolwire.providers._results import CandidateBuilder, present, raise_if_error
@@ -29,6 +29,8 @@ _WHOLE = {"role", "id", "type", "name", "format", "finish_reason", "native_finis
 def read(choice: object, turn: CandidateBuilder, audio_type: str) -> None:
     message = present(take(choice, "message", dict))
     raise_if_error(as_object(choice))
+    if as_object(choice).get("finish_reason", "stop") is None:
+        raise ProviderError("the response's finish_reason is null, so it is not finished")
     reason = _FINISH_REASONS.get(peek(choice, "finish_reason", str, "stop"), result_pb2.FINISH_REASON_ERROR)
     try:
         if refusal := take(message, "refusal", str, ""):
@@ -149,7 +151,18 @@ def _starts_another(member: Object, delta: Object) -> bool:
     """Some servers give every call the same index, or none."""
     if any(delta.get(key) and member.get(key) not in (None, "", delta[key]) for key in ("id", "type")):
         return True
-    function = delta.get("function")
-    return (
-        delta.get("index") is None and not delta.get("id") and isinstance(function, dict) and bool(function.get("name"))
-    )
+    earlier, function = member.get("function"), delta.get("function")
+    if delta.get("id") or not (isinstance(earlier, dict) and isinstance(function, dict) and function.get("name")):
+        return False
+    # A name without an id starts a call, unless the server repeats the name while the arguments arrive.
+    arguments = earlier.get("arguments")
+    is_whole = isinstance(arguments, _streams.Fragments) and arguments[-1].endswith("}")
+    return earlier.get("name") not in (None, "", function["name"]) or (is_whole and _is_json("".join(arguments or ())))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        _json.parse(text)
+    except ToolwireError:
+        return False
+    return True

@@ -23,6 +23,8 @@ class OpenAIResponses(Provider):
     """OpenAI's Responses API, for `client.responses.create`. See Provider for the arguments."""
 
     _API = "responses"
+    _VENDOR = "openai"
+    _VENDOR_CALL_ID = ".{1,64}"
     _HISTORY_KEY = "input"
     _SDK_PARAMETERS = frozenset(
         "access_programs background background_options context_management conversation image include input "
@@ -32,9 +34,6 @@ class OpenAIResponses(Provider):
         "tools top_logprobs top_p truncation user".split()
     )
     _ECHOED_KEYS = frozenset(("tools", "instructions"))
-
-    def _default_provider_id(self) -> str:
-        return "openai"
 
     def _can_search(self, model: str, stated: bool | None) -> bool:
         return _models.gpt_can_search(model) if stated is None else stated
@@ -47,9 +46,8 @@ class OpenAIResponses(Provider):
             maxTokens="max_output_tokens",
             temperature="temperature",
             topP="top_p",
-            topLogprobs="top_logprobs",
         )
-        if settings.take("logprobs"):
+        if settings.take_logprobs():
             body["include"] = ["message.output_text.logprobs"]
         if (schema := settings.take_output_schema()) is not None:
             body["text"] = {"format": {"type": "json_schema", "name": "output", "schema": schema}}
@@ -110,8 +108,7 @@ class OpenAIResponses(Provider):
         return entries
 
     def _vet(self, turns: list[Turn], notes: list[str]) -> None:
-        checks_ids = _models.vendor(self._model.id) == "openai"
-        _history.vet(turns, self._mode in NATIVE_MODES, self._is_stored, checks_ids, notes)
+        _history.vet(turns, self._mode in NATIVE_MODES, self._is_stored, self._is_vendors, notes)
         _history.drop_removed_tools(turns, self._tools, self._own_tools, notes)
 
     def _write(self, turns: list[Turn], request: Request) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from toolwire import _json, _mime
+from toolwire import _mime
 from toolwire._json import Object
 from toolwire._untyped import has
 from toolwire.errors import quoted
@@ -14,7 +14,12 @@ from toolwire.providers._tools import Tool, Toolset
 from toolwire.v1.file_pb2 import File
 
 # Items that only the application writes, or that have a neutral form.
-_NOT_ITEMS = {"function_call", "function_call_output", "item_reference", "mcp_approval_response", "additional_tools"}
+_NOT_ITEMS = {
+    *("function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output"),
+    *("additional_tools", "compaction_trigger", "configuration_update", "item_reference", "mcp_approval_response"),
+}
+# Requests that are refused without an answer, which only a payload in a user message could give.
+_UNANSWERABLE = {"apply_patch_call", "computer_call", "local_shell_call", "mcp_approval_request"}
 _NEEDS: dict[str, dict[str, type]] = {
     "message": {"role": str, "content": list},
     "reasoning": {"id": str, "summary": list},
@@ -48,6 +53,8 @@ def vet(turns: list[Turn], searches_natively: bool, is_stored: bool, checks_ids:
                 continue
             fields.pop("created_by", None)
             item_id = fields.get("id")
+            if awaited and awaited[-1].extras:
+                intact &= awaited[-1].extras.get("followed_by") == item_id
             if item_id is not None:
                 with_ids.append(fields)
                 fits = isinstance(item_id, str) and item_id not in seen
@@ -76,7 +83,7 @@ def _own_fields(step: Step, searches_natively: bool) -> tuple[str, Object | None
     if type(step) is Call:
         item = step.item
         if item is None:
-            return "function_call", step.extras
+            return "custom_tool_call" if _is_custom(step) else "function_call", step.extras
         if item.get("type") != "tool_search_call" or not _is_item(item, searches_natively, by_client=True):
             step.item = None
         return "tool_search_call", step.item
@@ -88,9 +95,18 @@ def _own_fields(step: Step, searches_natively: bool) -> tuple[str, Object | None
     return "", None
 
 
+def _is_custom(call: Call) -> bool:
+    return bool(call.extras and call.extras.get("type") == "custom_tool_call")
+
+
 def _is_item(item: Object, searches_natively: bool, by_client: bool) -> bool:
     kind = item.get("type")
-    if not isinstance(kind, str) or kind in _NOT_ITEMS or item.get("role", "assistant") != "assistant":
+    if (
+        not isinstance(kind, str)
+        or kind in _NOT_ITEMS
+        or kind in _UNANSWERABLE
+        or item.get("role", "assistant") != "assistant"
+    ):
         return False
     if kind in _SEARCH_TYPES and not (searches_natively and (item.get("execution") == "client") == by_client):
         return False
@@ -213,8 +229,11 @@ class Writer:
             if self._has_namespaces and name == tool.wire_name and given in (None, tool.wire_namespace or name):
                 namespace = given
             extras.pop("role", None)
-        arguments = _json.encode(call.arguments).decode() if call.spelling is None else call.spelling
-        item = {"type": "function_call", "call_id": call.id, "name": tool.wire_name, "arguments": arguments}
+        item = {"type": "function_call", "call_id": call.id, "name": tool.wire_name}
+        if _is_custom(call):
+            item |= {"type": "custom_tool_call", "input": str(next(iter(call.arguments.values()), ""))}
+        else:
+            item["arguments"] = call.text()
         if namespace:
             item["namespace"] = namespace
         return {**extras, **item} if extras else item
@@ -231,7 +250,8 @@ class Writer:
                 }
                 self._items.append({**output, "tools": self._define(answer.found or [])})
                 continue
-            self._items.append({"type": "function_call_output", "call_id": call.id, "output": answer.text})
+            kind = "custom_tool_call_output" if _is_custom(call) else "function_call_output"
+            self._items.append({"type": kind, "call_id": call.id, "output": answer.text})
             if call.extras and "caller" in call.extras:
                 self._items[-1]["caller"] = call.extras["caller"]
             if answer.found and self._searches_natively:

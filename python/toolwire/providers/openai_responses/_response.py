@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from toolwire import _mime
+from toolwire import _json, _mime
 from toolwire._json import Object
 from toolwire._untyped import as_object, each, peek, take
 from toolwire.errors import IncompleteStreamError, ProviderError, ToolwireError, quoted
@@ -23,8 +23,8 @@ def read(response: Object, turn: CandidateBuilder, tools: Toolset) -> None:
     status = peek(response, "status", str, "completed")
     if status not in ("completed", "incomplete"):
         raise ProviderError(f"the response has the status {quoted(status)}, so it holds no answer", status)
-    reader = _Reader(turn, tools)
-    each(take(response, "output", list), lambda item: reader.add(as_object(item)), "output")
+    reader, items = _Reader(turn, tools), each(take(response, "output", list), as_object, "output")
+    each(zip(items, [*items[1:], {}], strict=False), lambda pair: reader.add(*pair), "output")
     if status == "completed":
         turn.finish(result_pb2.FINISH_REASON_CONTENT_FILTER if reader.refused else result_pb2.FINISH_REASON_STOP)
     elif peek(response, "incomplete_details", dict, {}).get("reason") == "content_filter":
@@ -40,11 +40,11 @@ class _Reader:
         self._tools = tools
         self._searches: deque[str] = deque()  # Hosted calls and outputs have no call id, and pair by order.
 
-    def add(self, item: Object) -> None:
+    def add(self, item: Object, following: Object) -> None:
         kind = peek(item, "type", str)
         if kind == "message":
             self._message(item)
-        elif kind == "function_call":
+        elif kind in ("function_call", "custom_tool_call"):
             self._call(present(item))
         elif kind == "image_generation_call" and item.get("result"):
             mime_type = _mime.BY_EXTENSION.get(peek(item, "output_format", str, "png"), "image/png")
@@ -62,8 +62,10 @@ class _Reader:
             _search.summarise_result(
                 self._turn.item(item).search, peek(item, "call_id", str, "") or paired, found, error
             )
+        elif kind == "reasoning":
+            self._turn.item(present(item), present({"followed_by": following.get("id")}))
         else:
-            self._turn.item(present(item) if kind == "reasoning" else item)
+            self._turn.item(item)
 
     def _message(self, item: Object) -> None:
         parts = each(peek(item, "content", list), as_object, "content")
@@ -86,7 +88,10 @@ class _Reader:
             self._turn.text(text, extras)
 
     def _call(self, item: Object) -> None:
-        del item["type"]
+        if item["type"] == "custom_tool_call":  # Its input is free text, which becomes a JSON string.
+            item["arguments"] = _json.encode(take(item, "input", str)).decode()
+        else:
+            del item["type"]
         item.pop("parsed_arguments", None)  # The SDK's addition.
         name, namespace = take(item, "name", str), peek(item, "namespace", str, "")
         if self._tools.meant(namespace, name).name != name:
