@@ -77,7 +77,7 @@ def _check_owner(data: ProviderData, provider_id: str) -> None:
 
 def _unpacked(data: ProviderData, cls: type[M], usual_url: str) -> M:
     payload = data.payload
-    if payload.type_url != usual_url and not payload.Is(cls.DESCRIPTOR):
+    if payload.type_url != usual_url and payload.TypeName() != cls.DESCRIPTOR.full_name:
         raise ToolwireError(f"the data holds {quoted(payload.type_url)}, not {cls.DESCRIPTOR.full_name}")
     try:
         return cls.FromString(payload.value)

@@ -4,16 +4,16 @@ TOOLWIRE_SEEDS=5000 runs a longer search. A seed alone reproduces a failure.
 """
 
 import json
-import os
 import random
 
 import pytest
 
 from mock_providers import Habits, MockChat, MockMessages, MockResponses
 from mock_providers.application import Peer, config, replies, stored, tool
+from randomness import seeds
 from toolwire import Conversation, FinishReason, legacy, loaded_tools, user_message
 
-SEEDS = range(int(os.environ.get("TOOLWIRE_SEEDS", "60")))
+SEEDS = seeds(60)
 NATIVE = ["claude-sonnet-4-5", "claude-opus-5-5", "claude-fable-5-1", "gpt-5.4", "gpt-5.5"]
 MODELS = [*NATIVE, "claude-opus-4-1", "gpt-5", "gpt-5.4-nano", "gpt-4o", "deepseek-reasoner", "gemini-3-pro"]
 TOOLS = {

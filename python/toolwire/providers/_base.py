@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from toolwire import _json
 from toolwire._json import Object
 from toolwire._untyped import as_object, copy_of, each, from_sdk, take
+from toolwire.catalog import qualified
 from toolwire.errors import ToolwireError, located, quoted
 from toolwire.legacy._writer import unencoded
 from toolwire.providers import _models, _search
@@ -213,9 +214,11 @@ class Provider(ABC):
         if not query.strip():
             return [], 'Give a query, as in {"query": "refund an order"}.'
         limit = self._search_options.get("limit", _search.DEFAULT_LIMIT)
-        hits = (self._search or self._default_search)(query, limit)
-        # The model knows tools by their wire names, which no index has.
-        found = [self._tools.on_wire("", query.strip()), *(self._tools.get(hit.namespace, hit.name) for hit in hits)]
+        if named := self._tools.on_wire("", query.strip()):  # The model knows wire names, which no index has.
+            query = qualified(named.namespace, named.name)
+        found = (
+            self._tools.get(hit.namespace, hit.name) for hit in (self._search or self._default_search)(query, limit)
+        )
         return list(dict.fromkeys(tool for tool in found if tool))[:limit], ""
 
     @cached_property

@@ -25,7 +25,7 @@ _TYPE_ALIASES = {
     "bool": "boolean",
 }
 
-TEXTS = {"description", "title", "format", "$ref", "$schema", "$id", "$comment", "contentEncoding", "contentMediaType"}
+TEXTS = {"description", "title", "format", "$ref", "$schema", "$comment", "contentEncoding", "contentMediaType"}
 ONE_SCHEMA = {
     *("items", "additionalItems", "unevaluatedItems", "contains", "contentSchema"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames", "not", "if", "then", "else"),
@@ -139,6 +139,10 @@ def _text(value: Any) -> str | None:
     return value if isinstance(value, str) else None
 
 
+def _matching(pattern: str) -> Callable[[Any], str | None]:
+    return lambda value: value if isinstance(value, str) and re.fullmatch(pattern, value) else None
+
+
 def _pattern(value: Any) -> str | None:
     return value if isinstance(value, str) and _compiles(value) else None
 
@@ -162,6 +166,8 @@ MENDERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(_BOUNDS, _number),
     **dict.fromkeys(_COUNTS, _count),
     **dict.fromkeys(_FLAGS, flag),
+    **dict.fromkeys(("$anchor", "$dynamicAnchor"), _matching("[A-Za-z_][A-Za-z0-9_.-]*")),
+    "$id": _matching("[^#]*#?"),  # Generators for draft 7 put a pointer here.
     "dependencies": _dependencies,
     "dependentRequired": _name_lists,
     "enum": _enum,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from toolwire import _mime
+from toolwire import _json, _mime
 from toolwire._json import Object
 from toolwire._untyped import has
 from toolwire.errors import quoted
@@ -159,7 +159,7 @@ class Writer:
     ) -> None:
         self._has_namespaces = has_namespaces
         self._searches_natively = searches_natively
-        self._define = define
+        self._shared_definitions = define
         self._notes = notes
         self._items: list[Object] = []
 
@@ -174,6 +174,10 @@ class Writer:
                 content = [self._user_content(step, turn) for step in turn.steps]
                 self._items.append({"role": "user", "content": content})
         return self._items
+
+    def _define(self, tools: list[Tool]) -> list[Object]:
+        # A copy, since callers may edit the input, and the schemas serve every request.
+        return list(_json.value_of(_json.encode(self._shared_definitions(tools))))
 
     def _model_turn(self, turn: Turn) -> None:
         items = self._items

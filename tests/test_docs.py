@@ -1,0 +1,73 @@
+"""Runs the code in the README and the docs. A comment right after a print is the output that it must give."""
+
+import contextlib
+import io
+import re
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+import anthropic
+import httpx2
+import openai
+import pytest
+
+from installing import ROOT, output_of
+from mock_providers import MockChat, MockMessages, MockResponses
+from mock_providers.model import View
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Blocks other than Python on these pages need more set-up, and have tests of their own.
+WALKED_THROUGH = {"conformance.md", "languages.md", "services.md"}
+BLOCK = re.compile(r"(?P<skip>^<!-- not run: [^\n]+ -->\n)?^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.M | re.S)
+
+
+@pytest.fixture
+def mocked_sdks(monkeypatch):
+    mocks = [MockMessages(), MockResponses(), MockChat()]
+
+    def handle(request):
+        return next(mock for mock in mocks if request.url.path.endswith(mock.path)).transport().handle_request(request)
+
+    options = {"api_key": "unused", "http_client": httpx2.Client(transport=httpx2.MockTransport(handle))}
+    # The mock model obeys only "Use <word>.", so it is told what each page's user is after.
+    hear = View.hear
+    monkeypatch.setattr(
+        View, "hear", lambda view, text: hear(view, re.sub(r".*(refund|parcel).*", r"Use \1.", text.lower()))
+    )
+    monkeypatch.setattr(anthropic, "Anthropic", partial(anthropic.Anthropic, **options))
+    monkeypatch.setattr(openai, "OpenAI", partial(openai.OpenAI, **options))
+
+
+@pytest.mark.usefixtures("mocked_sdks")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_block_runs_and_gives_the_output_shown(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    scope, output = {}, None
+    for block in BLOCK.finditer(page.read_text("utf-8")):
+        if block["language"] == "python":
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                exec(block["body"], scope)
+            for shown in re.findall(r"print\(.*\)\n((?:# .*\n)+)", block["body"]):
+                assert re.sub(r"(?m)^# ", "", shown) in printed.getvalue()
+        elif block["skip"] or page.name in WALKED_THROUGH:
+            continue
+        elif block["language"] == "sh":
+            output = output_of(block["body"], tmp_path)
+        else:
+            assert (block["language"], block["body"]) == ("text", output)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_demo_shows_the_whole_journey():
+    output = subprocess.check_output([sys.executable, ROOT / "examples/demo.py"], text=True)
+    expected = ["claude-sonnet-4-5: accepted", "gpt-4o: rejected", "scripted", "found: europe.refund_order"]
+    expected += ["tool_search_output", 'europe.refund_order({"id": 1043})']
+    assert [text for text in expected if text not in output] == []
