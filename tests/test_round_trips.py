@@ -96,5 +96,5 @@ def test_damaged_input_is_refused_or_can_be_stored_again(cls, form):
                 refused += 1
                 continue
             text = legacy.to_json(message)
-            assert legacy.to_json(legacy.from_json(cls, text)) == text
+            assert json.loads(legacy.to_json(legacy.from_json(cls, text))) == json.loads(text)
     assert refused

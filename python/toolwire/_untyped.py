@@ -32,6 +32,12 @@ def as_object(value: object) -> Object:
     return value
 
 
+def as_iterable(value: Iterable[T], of: str) -> Iterable[T]:
+    if not isinstance(value, Iterable) or isinstance(value, str | bytes | dict):
+        raise ToolwireError(f"expected a list or other iterable of {of}, got {type(value).__name__}")
+    return value
+
+
 def peek(source: object, key: str, kind: type[T], default: T | None = None) -> T:
     """Return the value of `key` in an object. Null counts as absent, which needs a default."""
     value = (source if type(source) is dict else as_object(source)).get(key)

@@ -103,6 +103,12 @@ def test_an_error_is_raised_with_its_code_whole_or_streamed(api, body, code):
         assert raised.value.code == code
 
 
+@pytest.mark.parametrize("events", [None, 5, "data: {}", {"type": "message_stop"}])
+def test_a_stream_is_an_iterable_of_events(events):
+    with pytest.raises(ToolwireError, match="iterable of events"):
+        CLAUDE.parse_stream(events)
+
+
 def test_an_unfinished_or_foreign_response_is_no_answer():
     with pytest.raises(ProviderError, match="queued"):
         GPT.parse_response({"status": "queued", "output": []})

@@ -156,6 +156,7 @@ def test_a_file_that_cannot_be_sent_is_reported_to_the_caller_and_the_model(mode
     ("history", "message"),
     [
         ([], "at least one message"),
+        (user_message("Hi"), "iterable of messages, got Message"),
         (["Hi"], r"^\$\[0\]: expected a Message"),
         ([Message(parts=[{"text": "Hi"}])], r"^\$\[0\]\.role"),
         ([Message(role=1, parts=[{"function_call": {"id": "c"}}])], r"^\$\[0\]\.parts\[0\]: a user message"),

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from toolwire import _json
 from toolwire._json import Object
-from toolwire._untyped import as_object, copy_of, each, from_sdk, take
+from toolwire._untyped import as_iterable, as_object, copy_of, each, from_sdk, take
 from toolwire.catalog import qualified
 from toolwire.errors import ToolwireError, located, quoted
 from toolwire.legacy._writer import unencoded
@@ -149,7 +149,9 @@ class Provider(ABC):
         """
         notes = self.notes.copy()
         reader = Reader(self.provider_id, self._API, self._tools, self._search_tool, notes)
-        turns = reader.read(messages.messages if isinstance(messages, Conversation) else messages)
+        turns = reader.read(
+            messages.messages if isinstance(messages, Conversation) else as_iterable(messages, "messages")
+        )
         if not turns:
             raise ToolwireError("a request needs at least one message")
         keep_last_word(turns, notes)
@@ -184,7 +186,7 @@ class Provider(ABC):
             IncompleteStreamError: The events stop before the response is complete.
         """
         assembler = self._assembler()
-        for index, event in enumerate(events):
+        for index, event in enumerate(as_iterable(events, "events")):
             self._feed(assembler, event, index)
         return self._result(assembler.response())
 
