@@ -96,6 +96,33 @@ def anthropic_blocks(turn, name):
     ]
 
 
+def anthropic_response(count, declarations):
+    blocks = [block for turn in rounds(count, declarations) for block in anthropic_blocks(turn, turn["tool"]["name"])]
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": CLAUDE,
+        "content": blocks,
+        "stop_reason": "tool_use",
+        "usage": usage,
+    }
+
+
+def anthropic_events(count):
+    rng = random.Random(count)
+    deltas = [{"type": "text_delta", "text": prose(rng, 3)} for _ in range(count - 5)]
+    return [
+        {"type": "message_start", "message": anthropic_response(0, []) | {"stop_reason": None}},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        *({"type": "content_block_delta", "index": 0, "delta": delta} for delta in deltas),
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": count}},
+        {"type": "message_stop"},
+    ]
+
+
 def openai_items(turn, definition):
     n, name, hosted = turn["n"], definition["name"], {"call_id": None, "execution": "server", "status": "completed"}
     summary = [{"type": "summary_text", "text": turn["thinking"]}]

@@ -11,8 +11,8 @@ from langchain_core.messages import messages_from_dict, messages_to_dict
 from mcp_types import ListToolsResult
 from pydantic_ai.messages import ModelMessagesTypeAdapter
 
-from toolwire import Conversation, ModelConfig, catalog, forms, legacy
-from toolwire.providers import AnthropicMessages, OpenAIResponses
+from toolwire import Conversation, ModelConfig, catalog, forms, legacy, requirements
+from toolwire.providers import AnthropicMessages, ChatCompletions, OpenAIResponses
 from toolwire.search import ToolIndex
 
 StructConfig = peers.struct_config_class()
@@ -50,6 +50,7 @@ def catalog_cases(declarations):
         {"Struct": lambda: StructConfig.FromString(struct_binary)},
     )
     yield "Validate tools", size, lambda: forms.validate(config), {}
+    yield "Derive requirements", size, lambda: requirements.derive("text_generation", [], config), {}
     listing = json.dumps(inputs.mcp_listing(declarations))
     yield (
         "Import MCP",
@@ -127,6 +128,27 @@ def request_cases(api, declarations, count, vary_tools):
     )
 
 
+def chat_cases(count, declarations):
+    """A history from Anthropic continued on Chat Completions, which no peer restates."""
+    config = {"functionDeclarations": declarations, "toolSearchOptions": {"fallback": "client"}}
+    provider = ChatCompletions("gpt-4o", legacy.from_array(ModelConfig, config))
+    messages = list(inputs.history(count, declarations).messages)
+    yield "Build by messages, anthropic to chat", count, lambda: provider.build_request(messages), {}
+
+
+def response_cases(count, declarations):
+    """A stream of `count` events and a response of as many blocks, beside the SDK's own reading of them."""
+    provider = APIS["anthropic"](legacy.from_array(ModelConfig, {"functionDeclarations": declarations}))
+    response, events = inputs.anthropic_response(count, declarations), inputs.anthropic_events(count)
+    yield (
+        "Parse response blocks",
+        count,
+        lambda: provider.parse_response(response),
+        {"SDK": lambda: peers.sdk_message(response)},
+    )
+    yield "Parse stream events", count, lambda: provider.parse_stream(events), {"SDK": lambda: peers.sdk_stream(events)}
+
+
 def cases(catalogs, message_counts):
     for declarations in catalogs.values():
         yield from catalog_cases(declarations)
@@ -135,5 +157,7 @@ def cases(catalogs, message_counts):
             yield from request_cases(api, declarations, 50, vary_tools=True)
     for count in message_counts:
         yield from history_cases(count, catalogs[1000])
+        yield from chat_cases(count, catalogs[1000])
+        yield from response_cases(count, catalogs[1000])
         for api in APIS:
             yield from request_cases(api, catalogs[1000], count, vary_tools=False)

@@ -2,12 +2,15 @@
 
 import json
 
+import anthropic
 import bm25s
 import inputs
 import Stemmer
+from anthropic.lib.streaming._messages import accumulate_event
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, struct_pb2
 from langchain_anthropic import ChatAnthropic
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.tools import StructuredTool
 from langchain_openai import ChatOpenAI
 from pydantic_ai import messages as pai
 
@@ -38,6 +41,17 @@ def struct_config_class():
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Config"))
 
 
+def sdk_message(response):
+    return anthropic.types.Message.construct(**response)
+
+
+def sdk_stream(events):
+    snapshot, buffers = None, {}
+    for event in events:
+        snapshot = accumulate_event(event=event, current_snapshot=snapshot, json_bufs=buffers)
+    return snapshot
+
+
 def langchain_model(api):
     if api == "anthropic":
         return ChatAnthropic(model=inputs.CLAUDE, api_key="unused")
@@ -46,8 +60,6 @@ def langchain_model(api):
 
 def langchain_tools(declarations):
     """LangChain's own way to defer a tool is the `extras` of a tool object."""
-    from langchain_core.tools import StructuredTool
-
     return [
         StructuredTool(
             name=tool["name"],

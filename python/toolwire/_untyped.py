@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from toolwire import _json
@@ -19,11 +19,17 @@ def copy_of(value: object) -> Any:
     return _json.load(value) if isinstance(value, _json.Text) else _json.value_of(_json.dump_bytes(value))
 
 
-def from_sdk(value: Any, skip: Set[str] = frozenset()) -> Any:
-    """Return a pydantic object as the JSON that it was read from, and anything else as it is."""
-    if not hasattr(value, "model_dump"):
-        return value
-    return value.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(skip), warnings=False)
+def from_sdk(value: Any, skip: Object | None = None) -> Any:
+    """Return a pydantic object as the JSON that it was read from, and anything else as it is.
+
+    Args:
+        skip: Keys to leave out of either. Each maps to True, or to the keys to leave out of its value.
+    """
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=skip, warnings=False)
+    if skip and isinstance(value, Mapping):
+        return {key: from_sdk(member, skip.get(key)) for key, member in value.items() if skip.get(key) is not True}
+    return value
 
 
 def as_object(value: object) -> Object:

@@ -109,6 +109,17 @@ def test_a_stream_is_an_iterable_of_events(events):
         CLAUDE.parse_stream(events)
 
 
+def test_the_echo_of_the_request_is_not_kept():
+    response = gpt(tools=[{"type": "mcp", "authorization": "SECRET"}], instructions="SECRET", service_tier="flex")[1]
+    event = {"type": "response.completed", "response": response}
+    results = [
+        parse(form(value))
+        for parse, value in ((GPT.parse_response, response), (lambda one: GPT.parse_stream([one]), event))
+        for form in (dict, json.dumps)
+    ]
+    assert all("flex" in result.additional_data_json and "SECRET" not in str(result) for result in results)
+
+
 def test_an_unfinished_or_foreign_response_is_no_answer():
     with pytest.raises(ProviderError, match="queued"):
         GPT.parse_response({"status": "queued", "output": []})

@@ -84,7 +84,7 @@ class Provider(ABC):
     _VENDOR_CALL_ID: ClassVar[str]
     _HISTORY_KEY: ClassVar[str]
     _SDK_PARAMETERS: ClassVar[Collection[str]]
-    _ECHOED_KEYS: ClassVar[frozenset[str]] = frozenset()  # Parts of the request that a response repeats.
+    _ECHOES: ClassVar[Object] = {}  # Where a response or event repeats the request, in from_sdk's terms.
 
     def __init__(
         self,
@@ -231,9 +231,7 @@ class Provider(ABC):
         return ToolIndex([declaration for declaration in declarations if declaration.defer_loading]).search
 
     def _plain(self, value: object) -> Object:
-        if isinstance(value, Mapping):
-            value = {key: member for key, member in value.items() if key not in self._ECHOED_KEYS}
-        plain = copy_of(from_sdk(value, self._ECHOED_KEYS))
+        plain = copy_of(from_sdk(value, self._ECHOES))
         # Gemini's endpoint puts an error in a list.
         body = as_object(plain[0] if isinstance(plain, list) and len(plain) == 1 else plain)
         raise_if_error(body)
@@ -255,9 +253,7 @@ class Provider(ABC):
         provider = result.provider_metadata
         provider.id, provider.name, provider.type = self.provider_id, self.provider_id, PROVIDER_TYPE_CLOUD
         self._read(response, result)
-        result.additional_data_json = _json.encode(
-            {key: value for key, value in response.items() if key not in self._ECHOED_KEYS}
-        ).decode()
+        result.additional_data_json = _json.encode(from_sdk(response, self._ECHOES)).decode()
         return result
 
     def _candidate(self, result: GenerativeAiResult) -> CandidateBuilder:

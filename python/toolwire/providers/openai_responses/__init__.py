@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from toolwire._json import Object
 from toolwire._untyped import peek
 from toolwire.providers import _models
@@ -15,6 +17,8 @@ from toolwire.providers.openai_responses import _history, _response
 from toolwire.v1.result_pb2 import GenerativeAiResult
 
 _RESERVED_NAMESPACES = ("web", "collaboration")
+# The whole catalog, and any MCP credentials with it. Neither belongs in a stored result.
+_ECHOED = {"tools": True, "instructions": True}
 _IMAGE_SIZES = {"square": "1024x1024", "landscape": "1536x1024", "portrait": "1024x1536"}
 _IMAGE_RATIOS = {"1:1": "square", "3:2": "landscape", "2:3": "portrait"}
 
@@ -33,7 +37,7 @@ class OpenAIResponses(Provider):
         "safety_identifier service_tier storage_routing store stream stream_options temperature text tool_choice "
         "tools top_logprobs top_p truncation user".split()
     )
-    _ECHOED_KEYS = frozenset(("tools", "instructions"))
+    _ECHOES: ClassVar[Object] = {**_ECHOED, "response": _ECHOED}
 
     def _can_search(self, model: str, stated: bool | None) -> bool:
         return _models.gpt_can_search(model) if stated is None else stated
