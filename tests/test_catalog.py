@@ -44,6 +44,8 @@ def names(declarations):
         [NAMED | {"type": "custom", "input_schema": SCHEMA}],
         [FUNCTION],
         FUNCTION,
+        {"functionDeclarations": [MCP_TOOL]},
+        [NAMED | {"inputSchema": None, "parametersJsonSchema": SCHEMA}],
         {"temperature": 1, "functionDeclarations": [FUNCTION]},
     ],
 )
@@ -58,6 +60,24 @@ def test_sdk_objects_and_messages_are_read():
     config = ModelConfig(function_declarations=[EXPECTED])
     for source in (result, result.tools, [result], {"tools": result.tools}, config, config.function_declarations):
         assert catalog.load(source) == [EXPECTED]
+
+
+def test_a_path_or_an_open_file_is_read(tmp_path):
+    (tmp_path / "tools").write_text(json.dumps([MCP_TOOL]))
+    with open(tmp_path / "tools") as file:
+        assert catalog.load(tmp_path / "tools") == catalog.load(file) == [EXPECTED]
+
+
+def test_a_namespace_and_a_flag_are_read_beside_any_other_key():
+    assert names(catalog.load([{"name": "a", "label": "A", "namespace": "n", "deferLoading": True}], None)) == [
+        ("n", "a", True)
+    ]
+
+
+@pytest.mark.parametrize("options", [{"eager": None}, {"namespace": 3}, {"namespace": "\ud800"}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(ToolwireError):
+        catalog.load([MCP_TOOL], **options)
 
 
 def test_annotations_are_kept_and_schemas_are_not_repaired():
@@ -103,6 +123,8 @@ def test_duplicates_are_named_but_namespaces_keep_them_apart():
         [page(cursor="2"), page("a", cursor="3")],
         [{"server": "x", **page("a", cursor="2")}, {"server": "y", **page()}],
         wordpress_page("a", "2"),
+        [wordpress_page("a", 3), page()],
+        [{"server": "x", **page("a", cursor="2")}, page()],
     ],
 )
 def test_one_page_is_not_taken_for_the_whole(source):
@@ -112,7 +134,9 @@ def test_one_page_is_not_taken_for_the_whole(source):
 
 
 def test_all_the_pages_are_the_whole():
-    for pages in ([page("a", cursor="2"), page("b")], [wordpress_page("a", 2), wordpress_page("b", 2)]):
+    listed = [page("a", cursor="2"), page("b")]
+    by_server = [{"server": "x", **one} for one in listed]
+    for pages in (listed, by_server, map(json.dumps, listed), [wordpress_page("a", 2), wordpress_page("b", 2)]):
         assert [declaration.name for declaration in catalog.load(pages)] == ["a", "b"]
 
 
@@ -136,7 +160,10 @@ def test_a_providers_own_tools_are_kept_by_load_config_and_called_out_by_load():
         ({"jsonrpc": "2.0", "error": {"message": "Method not found"}}, "sent an error.*Method not found"),
         ({"code": "rest_forbidden", "message": "Sorry"}, "sent an error.*Sorry"),
         ({"items": []}, r'got the keys \["items"\]'),
-        ("tools.json", "not valid JSON"),
+        ("tools.json", "looks like a file name"),
+        ({"type": "object", "properties": {}}, "got the keys"),
+        ({"functionDeclarations": [FUNCTION], "tools": []}, "not both"),
+        ([{"temperature": 1}, {"temperature": 0}], r"^\$\[1\]\.temperature: an earlier config"),
         ({"tools": [MCP_TOOL, {"inputSchema": {}}]}, r"^\$\.tools\[1\]"),
         ([{"name": "a", "inputSchema": "{}"}], r"^\$\[0\]\.inputSchema: expected an object"),
         ([{"function": {"name": ""}}], r"^\$\[0\]\.function\.name"),

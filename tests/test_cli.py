@@ -148,6 +148,20 @@ def test_import_takes_namespaces_eager_tools_and_a_fallback(run):
     assert config["toolSearchOptions"] == {"fallback": "client"}
 
 
+def test_importing_a_config_again_keeps_its_eager_tools(run):
+    run("import a=tools.json --eager get_weather -o first.json")
+    config = json.loads(run("import first.json tools.json")[1])
+    assert ["deferLoading" in tool for tool in config["functionDeclarations"]] == [True, False, True, True]
+
+
+def test_validate_calls_out_keys_that_have_no_effect(run):
+    assert '"tools" is no key of ModelConfig' in run("validate tools.json -t ModelConfig")[2]
+
+
+def test_version(run):
+    assert run("--version")[1].startswith(b"toolwire 0.")
+
+
 def test_search_lists_matches_as_plain_text(run):
     assert run("search tools.json refunds")[1] == b"refund.order  Refunds an order.\n"
     assert run("search tools.json weather")[1].decode() == "get_weather  Météo \\x1b[2J today\n"
@@ -167,7 +181,7 @@ def test_inspect_shows_counts_sizes_renames_and_repairs(run):
         str(len(json.dumps(eager, separators=(",", ":"), ensure_ascii=False).encode())),
     ]
     assert lines[3][:2] == ["deferred", "1"]
-    assert lines[5][:2] == ["refund.order", "->"]
+    assert lines[5][:4] == ['"refund.order"', "is", "sent", "as"]
     assert " ".join(lines[7]) == 'schema of "refund.order": $.properties: [] became {}'
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 import toolwire as tw
+from toolwire import legacy, requirements
 from toolwire.v1 import config_pb2, model_pb2, result_pb2
 
 
@@ -28,6 +29,21 @@ def test_malformed_arguments_never_pass_for_none():
     for text in ("", '{"a":'):
         with pytest.raises(tw.ToolwireError, match='arguments of "f" are not complete JSON'):
             tw.arguments(tw.FunctionCall(name="f", malformed_args=text))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        tw.loaded_tools,
+        legacy.for_released_php,
+        lambda history: requirements.derive("chat_history", history, tw.ModelConfig()),
+    ],
+)
+def test_a_history_is_a_conversation_or_its_messages(function):
+    messages = [tw.user_message("Hi")]
+    assert function(tw.Conversation(messages=messages)) == function(messages)
+    with pytest.raises(tw.ToolwireError, match=r"\$\[0\]: expected a Message, got dict"):
+        function([{"role": "user"}])
 
 
 def test_text_leaves_out_reasoning():

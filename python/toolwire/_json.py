@@ -158,6 +158,10 @@ def _unreadable(error: Exception, text: str | bytes) -> ToolwireError:
     if not text.strip():
         return ToolwireError("expected JSON, but the text is empty", "$")
     cause = str(error).removeprefix("JSON is malformed: ").replace("Input data was truncated", "the text ends early")
+    if cause == "the text ends early" and re.search(
+        r"(?i)\\ud[89ab]..(?!\\u)", text if isinstance(text, str) else text.decode(errors="replace")
+    ):
+        cause = "an escape holds half of a surrogate pair"
     if position := re.search(r"\(byte (\d+)\)", cause):
         before = (text.encode() if isinstance(text, str) else text)[: int(position[1])]
         line, column = before.count(b"\n") + 1, len(before.rpartition(b"\n")[2].decode(errors="replace")) + 1

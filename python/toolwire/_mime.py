@@ -29,10 +29,11 @@ BY_EXTENSION = _DOCUMENTS | {
 }
 
 _TOKEN = r"[A-Za-z0-9][A-Za-z0-9!#$&^_+.-]*"
+TYPE = f"{_TOKEN}/{_TOKEN}"
 
 
 def is_valid(mime_type: str) -> bool:
-    return re.fullmatch(f"{_TOKEN}/{_TOKEN}", mime_type) is not None
+    return re.fullmatch(TYPE, mime_type) is not None
 
 
 def modality(mime_type: str) -> str | None:

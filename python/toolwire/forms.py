@@ -11,7 +11,7 @@ from google.protobuf.message import Message as ProtoMessage
 from toolwire import _json, legacy
 from toolwire.errors import ToolwireError, located, printable, quoted
 from toolwire.legacy._layout import descriptor_of
-from toolwire.legacy._writer import unencoded, write
+from toolwire.legacy._writer import validated, write
 from toolwire.limits import check_bytes
 
 __all__ = ["Form", "dump", "load", "validate"]
@@ -22,7 +22,7 @@ Form = Literal["legacy", "binary", "protojson"]
 
 def validate(message: ProtoMessage) -> None:
     """Raise ToolwireError if a message breaks a rule of the contract. Paths use the legacy keys."""
-    unencoded(message)
+    validated(message)
 
 
 def load(cls: type[M], data: str | bytes, form: Form) -> M:

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from toolwire import _json
-from toolwire.errors import ToolwireError, located, quoted
+from toolwire._untyped import as_iterable
+from toolwire.errors import ToolwireError, json_path, located, quoted
 from toolwire.v1.file_pb2 import File
 from toolwire.v1.function_pb2 import FunctionCall, FunctionResponse
-from toolwire.v1.message_pb2 import CHANNEL_UNSPECIFIED, ROLE_USER, Message, MessagePart
+from toolwire.v1.message_pb2 import CHANNEL_UNSPECIFIED, ROLE_USER, Conversation, Message, MessagePart
 from toolwire.v1.search_pb2 import SEARCH_KIND_RESULT
 
 
@@ -44,6 +45,9 @@ def function_response(call: FunctionCall, value: object) -> MessagePart:
 def arguments(call: FunctionCall) -> Any:
     """Return a call's arguments: `{}` if it has none, and a dict unless its schema has another root.
 
+    PHP stores no arguments as `[]`. Only the catalog can tell that from an empty list, so take such calls from a
+    provider's `pending_calls`.
+
     Raises:
         ToolwireError: The model wrote something that is not JSON. Answer the call with this error.
     """
@@ -63,7 +67,17 @@ def text_of(message: Message) -> str:
     return "".join(part.text for part in message.parts if part.channel == CHANNEL_UNSPECIFIED)
 
 
-def loaded_tools(messages: Iterable[Message]) -> list[tuple[str, str]]:
+def loaded_tools(messages: Iterable[Message] | Conversation) -> list[tuple[str, str]]:
     """Return the (namespace, name) of each tool that a search has found, in the order first seen."""
-    results = (part.search for message in messages for part in message.parts if part.search.kind == SEARCH_KIND_RESULT)
+    searches = (part.search for message in messages_of(messages) for part in message.parts)
+    results = (search for search in searches if search.kind == SEARCH_KIND_RESULT)
     return list(dict.fromkeys((tool.namespace, tool.name) for result in results for tool in result.tools))
+
+
+def messages_of(history: Iterable[Message] | Conversation) -> list[Message]:
+    """Return the messages of a history, in either of the forms that functions take one in."""
+    messages = list(history.messages if isinstance(history, Conversation) else as_iterable(history, "messages"))
+    for index, message in enumerate(messages):
+        if not isinstance(message, Message):
+            raise ToolwireError(f"expected a Message, got {type(message).__name__}", json_path(index))
+    return messages

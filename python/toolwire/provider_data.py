@@ -21,8 +21,8 @@ M = TypeVar("M", bound=ProtoMessage)
 
 def make(provider_id: str, payload: Mapping[str, Any] | ProtoMessage) -> ProviderData:
     """Return a JSON object or any protobuf message, labelled with the provider that owns it."""
-    if not provider_id:
-        raise ToolwireError("provider data needs a provider id")
+    if not (isinstance(provider_id, str) and provider_id and provider_id.isprintable()):
+        raise ToolwireError(f"expected a provider id, got {quoted(provider_id)}")
     data = ProviderData(provider_id=provider_id)
     if isinstance(payload, Mapping):
         pack_json(data, _json.dump(payload))

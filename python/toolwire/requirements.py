@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from toolwire import _json, _mime, legacy
+from toolwire._own_tools import is_deferred
+from toolwire.errors import ToolwireError
 from toolwire.legacy._layout import spellings
-from toolwire.legacy._writer import unencoded
+from toolwire.legacy._writer import validated
+from toolwire.messages import messages_of
 from toolwire.v1.config_pb2 import ModelConfig
-from toolwire.v1.message_pb2 import Message
+from toolwire.v1.message_pb2 import Conversation, Message
 from toolwire.v1.model_pb2 import Capability, ModelMetadata, ModelOption, ModelRequirements
 from toolwire.v1.search_pb2 import SEARCH_FALLBACK_CLIENT, SEARCH_FALLBACK_EAGER
 
@@ -24,7 +27,7 @@ _CONFIG_OPTIONS = """
 """
 
 
-def derive(capability: str, messages: Iterable[Message], config: ModelConfig) -> ModelRequirements:
+def derive(capability: str, messages: Iterable[Message] | Conversation, config: ModelConfig) -> ModelRequirements:
     """Return what a request needs, as PHP's fromPromptData does.
 
     Tool search or any deferred tool requires the toolSearch option, unless the config names a fallback.
@@ -32,9 +35,9 @@ def derive(capability: str, messages: Iterable[Message], config: ModelConfig) ->
     Args:
         capability: The kind of work in its legacy spelling, such as "text_generation".
     """
-    messages = list(messages)
+    messages = messages_of(messages)
     parts = [part for message in messages for part in message.parts]
-    given = unencoded(config)
+    given = validated(config)
     custom = _json.value_of(given.get("customOptions", "{}"))
     given |= {name: True for name in ("functionDeclarations", "webSearch") if name in given}
     given.pop("toolSearch", None)
@@ -67,40 +70,31 @@ def unmet(required: ModelRequirements, model: ModelMetadata) -> list[str]:
     Each entry is a capability or option in its legacy spelling, such as "toolSearch". An option that the
     model has, but not with the value required, comes with that value: "temperature=0.3".
     """
+    if not (isinstance(required, ModelRequirements) and isinstance(model, ModelMetadata)):
+        given = f"{type(required).__name__} and {type(model).__name__}"
+        raise ToolwireError(f"expected ModelRequirements and ModelMetadata, got {given}")
     missing = [
         _spelled(Capability, capability)
         for capability in required.required_capabilities
         if capability not in model.supported_capabilities
     ]
-    supported = {option.name: option for option in model.supported_options}
+    offers = {option.name: option for option in model.supported_options}
+    allowed: dict[int, set[Hashable]] = {}
     for option in required.required_options:
-        offer, value = supported.get(option.name), option.value_json or "null"
+        offer, value = offers.get(option.name), option.value_json or "null"
         if offer is None:
             missing.append(_spelled(ModelOption, option.name))
-        elif offer.HasField("supported_values") and _meaning(value) not in map(
-            _meaning, offer.supported_values.values_json
-        ):
-            missing.append(f"{_spelled(ModelOption, option.name)}={value}")
+        elif offer.HasField("supported_values"):
+            if option.name not in allowed:
+                allowed[option.name] = set(map(_meaning, offer.supported_values.values_json))
+            if _meaning(value) not in allowed[option.name]:
+                missing.append(f"{_spelled(ModelOption, option.name)}={value}")
     return list(dict.fromkeys(missing))
 
 
 def fitting(required: ModelRequirements, models: Iterable[ModelMetadata]) -> list[ModelMetadata]:
     """Return the models that meet every requirement, in the order given."""
     return [model for model in models if not unmet(required, model)]
-
-
-def is_deferred(tool: object) -> bool:
-    """Whether a provider's own tool entry, as given in the custom option `tools`, defers anything."""
-    return any(holder.get("defer_loading") is True for holder in deferral_holders(tool))
-
-
-def deferral_holders(tool: object) -> Iterator[_json.Object]:
-    """Yield the objects in a provider's own tool entry that can carry defer_loading."""
-    if isinstance(tool, dict):
-        configs, members = tool.get("configs"), tool.get("tools")
-        inner = [tool.get("default_config"), *(configs.values() if isinstance(configs, dict) else ())]
-        inner += members if isinstance(members, list) else ()
-        yield from (holder for holder in (tool, *inner) if isinstance(holder, dict))
 
 
 def _defers(config: ModelConfig, custom: _json.Object) -> bool:
@@ -114,10 +108,10 @@ def _spelled(enum: Any, number: int) -> str:
     return spellings(enum.DESCRIPTOR).get(number, f"{enum.DESCRIPTOR.name} {number}")
 
 
-def _meaning(text: str) -> object:
+def _meaning(text: str) -> Hashable:
     """Return something that is equal for equal JSON values. Only a list at the top level is unordered."""
     value = _json.parse(text)
-    return Counter(map(_tokens, value)) if isinstance(value, list) else _tokens(value)
+    return frozenset(Counter(map(_tokens, value)).items()) if isinstance(value, list) else _tokens(value)
 
 
 def _tokens(value: object) -> Hashable:

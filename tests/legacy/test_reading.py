@@ -33,6 +33,7 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, newline):
         (b'{"name":"a","args":["caf\xe9"]}', "$.args: the text is not valid UTF-8"),
         (b'{"name":"a","later":"caf\xe9"}', "$.later: the text is not valid UTF-8"),
         ('{"name":"\ud800"}', "$: the text is not valid UTF-8"),
+        (rb'{"name":"\ud800"}', "$: not valid JSON: an escape holds half of a surrogate pair"),
         (b'{"name":5}', "$.name: expected `str`, got `int`"),
         (b'{"Name":"a"}', '$.Name: this key is spelled "name"'),
         ({"name": "a"}, "$: expected JSON text, got dict"),
@@ -94,6 +95,26 @@ def test_a_local_file_is_never_read(tmp_path, monkeypatch):
         legacy.from_array(File, {"fileType": "remote", "mimeType": "text/plain", "url": f"file://{tmp_path}/abcd"})
     file = legacy.from_array(File, {"fileType": "inline", "mimeType": "text/plain", "base64Data": "abcd"})
     assert file.data == base64.b64decode("abcd")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "data:text/plain; charset=utf-8;base64,AAEC",
+        "data:image;base64,AAEC",
+        "data:a/b;name=a.png;base64,AAEC",
+        "https://u%zz@example.com/a.png",
+        f"https://{'a.' * 126}com/a.png",
+    ],
+)
+def test_a_source_that_php_refuses_is_refused_whatever_the_mime_type(text):
+    with pytest.raises(ToolwireError, match="is not an http or https URL"):
+        legacy.from_array(File, {"fileType": "remote", "mimeType": "a/b", "url": text})
+
+
+def test_the_sides_of_a_ratio_compare_exactly():
+    config = {"outputMediaOrientation": "landscape", "outputMediaAspectRatio": "9007199254740993:09007199254740992"}
+    assert legacy.to_array(legacy.from_array(ModelConfig, config)) == config
 
 
 def test_an_error_never_carries_control_characters():

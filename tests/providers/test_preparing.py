@@ -130,6 +130,18 @@ def test_web_search_is_never_wider_than_asked_for(model, allowed, blocked, sent)
         assert "left out" in built.notes[-1]
 
 
+def test_keys_that_have_no_effect_are_noted():
+    notes = request(GPT, tool("a", deferredLoading=True), toolSearchOptions={"executon": "client"}, sed=1).notes
+    assert [word for word in ("deferredLoading", "executon", "sed") if not any(word in note for note in notes)] == []
+
+
+def test_a_call_that_php_stored_without_arguments_has_none():
+    api = ChatCompletions(CHAT, config(tool("a"), tool("b", parameters={"type": "array"})))
+    message = Message(parts=[{"function_call": {"name": name, "args_json": "[]"}} for name in "ab"])
+    assert [call.args_json for call in api.pending_calls(message)] == ["{}", "[]"]
+    assert message.parts[0].function_call.args_json == "[]"
+
+
 def test_too_many_eager_tools_are_refused_only_for_openai():
     tools = [tool(f"t{n}") for n in range(129)]
     assert len(request("qwen3", *tools, fallback="eager").body["tools"]) == 129

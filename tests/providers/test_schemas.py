@@ -55,7 +55,7 @@ def prepared(schema):
         obj(a={"type": "object", "default": []}, b={"anyOf": [STRING, {"type": "null"}], "x-note": {"items": []}}),
         obj(a={"$ref": "#/$defs/a"}, b={"$ref": "#"}, c={"$ref": "https://example.com/s"})
         | {"$defs": {"a": {"$ref": "#/$defs/a"}}},
-        obj(z={"exclusiveMinimum": 0.0, "pattern": "^a[[:b]"})
+        obj(z={"exclusiveMinimum": 0.0, "pattern": "^a[[:b][\\x80-\\uffff一-龥]"})
         | {"$schema": "http://json-schema.org/draft-07/schema#", "required": []},
     ],
 )
@@ -104,6 +104,7 @@ def test_a_tool_without_input_gets_an_empty_object(schema):
         ),
         ({"items": [STRING], "additionalItems": False}, {"prefixItems": [STRING], "items": False}),
         ({"type": ["bool", "int", "integer"], "uniqueItems": 1}, {"type": ["boolean", "integer"], "uniqueItems": True}),
+        ({"patternProperties": {"\\p{L}": STRING}, "additionalProperties": False}, {"patternProperties": {}}),
         ({"$id": "#/properties/p", "$anchor": "a b"}, {}),
         ({"type": "mixed", "description": None, "pattern": "\\p{L}", "$ref": "#/nowhere", "minLength": -1}, {}),
     ],
@@ -150,6 +151,16 @@ def test_an_illegal_property_name_is_respelled_and_restored():
     assert not {"$", " "} & set(outer + inner)
     assert not jsonschema.Draft202012Validator(sent).is_valid({"c": 1})
     assert_maps_both_ways(api, config, {outer: {inner: "x"}}, {"$top": {"a b": "x"}})
+
+
+def test_a_respelled_property_keeps_its_meaning_in_its_title():
+    assert list(prepared(obj(城市=STRING))[1]["properties"].values()) == [STRING | {"title": "城市"}]
+
+
+def test_a_schema_that_only_a_reference_leads_to_is_repaired():
+    inner = {"properties": [], "not": {"$ref": "#/components/a"}}
+    sent = prepared(obj(a={"$ref": "#/components/a"}) | {"components": {"a": inner, "unused": []}})[1]
+    assert sent["components"] == {"a": inner | {"properties": {}}, "unused": []}
 
 
 def assert_maps_both_ways(api, config, on_wire, value):

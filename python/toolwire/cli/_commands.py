@@ -11,6 +11,7 @@ from google.protobuf.message import Message as ProtoMessage
 
 import toolwire
 from toolwire import Conversation, ModelConfig, ToolSearch, ToolwireError, _json, catalog, forms, legacy
+from toolwire._naming import qualified
 from toolwire.cli._streams import read, say, write, write_json, write_lines
 from toolwire.errors import quoted
 
@@ -46,7 +47,10 @@ def convert(arguments: Namespace) -> None:
 
 def validate(arguments: Namespace) -> None:
     """Check a message against the rules of the contract."""
-    _read_message(arguments)
+    message = _read_message(arguments)
+    if extras := getattr(message, "legacy_extras", None):
+        for entry in extras.unknown_keys:
+            say(f"warning: {quoted(entry.key)} is no key of {arguments.type.__name__}; it is kept, and has no effect")
     write_lines([f"valid {arguments.type.__name__}"])
 
 
@@ -57,8 +61,10 @@ def import_(arguments: Namespace) -> None:
         namespace, _, path = ("", "", source) if os.path.exists(source) else source.rpartition("=")
         paths.setdefault(namespace or arguments.namespace, []).append(path)
     configs = [_load_pages(pages, namespace, arguments.partial) for namespace, pages in paths.items()]
-    config = configs[0] if len(configs) == 1 else catalog.load_config(configs)
-    catalog.arrange(config, True, "", arguments.eager)
+    config = configs[0] if len(configs) == 1 else catalog.load_config(configs, defer=None)
+    catalog.set_flags(config, None, arguments.eager)
+    if not config.function_declarations:
+        say("warning: the listing has no functions")
     if arguments.fallback:
         config.tool_search.MergeFrom(legacy.from_array(ToolSearch, {"fallback": arguments.fallback}))
     write_json(arguments.output, forms.dump(config, "legacy"), arguments.pretty)
@@ -70,7 +76,7 @@ def search(arguments: Namespace) -> None:
 
     index = ToolIndex(_read_catalog(arguments.catalog).function_declarations)
     found = index.search(" ".join(arguments.query), arguments.limit)
-    names = [catalog.qualified(tool.namespace, tool.name) for tool in found]
+    names = [qualified(tool.namespace, tool.name) for tool in found]
     width = min(max(map(len, names), default=0), 60)
     summaries = (tool.description.strip().partition("\n")[0].strip()[:100] for tool in found)
     write_lines(f"{name:{width}}  {summary}".rstrip() for name, summary in zip(names, summaries, strict=True))
@@ -80,7 +86,7 @@ def search(arguments: Namespace) -> None:
 
 def inspect(arguments: Namespace) -> None:
     """Show tool counts, the size of the definitions, and every rename and repair."""
-    from toolwire.providers._report import report
+    from toolwire.cli._report import report
 
     write_lines(report(_read_catalog(arguments.catalog)))
 
@@ -129,13 +135,16 @@ def _request_config(data: bytes) -> ModelConfig:
 
 
 def _load_pages(paths: list[str], namespace: str, accept_partial: bool) -> ModelConfig:
-    load = partial(catalog.load_config, namespace=namespace, partial=accept_partial)
+    """Read the files of one namespace. A file that defers some of its tools has already chosen its eager ones."""
+
+    def load(source: object) -> ModelConfig:
+        config = catalog.load_config(source, defer=None, namespace=namespace, partial=accept_partial or len(paths) > 1)
+        has_chosen = any(declaration.defer_loading for declaration in config.function_declarations)
+        return config if has_chosen else catalog.set_flags(config, True, ())
+
     if len(paths) == 1:
         return read(paths[0], load)
-    pages = [read(path, _json.load) for path in paths]
-    try:
-        return load(pages)
-    except ToolwireError as error:
-        # The path starts with the page's index, where the user knows a file name.
-        index, found, rest = error.path.removeprefix("$[").partition("]")
-        raise ToolwireError(f"{paths[int(index)]}: ${rest}: {error.cause}" if found else error.cause) from None
+    pages = [read(path, lambda data: (data, load(data))) for path in paths]
+    # Only together do the pages show whether one is missing.
+    catalog.load_config([data for data, _ in pages], namespace=namespace, partial=accept_partial)
+    return catalog.load_config([config for _, config in pages], defer=None)

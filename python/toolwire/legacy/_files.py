@@ -13,11 +13,11 @@ from toolwire.v1.file_pb2 import File
 
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _URL = (
-    r"(?ai)https?://(?:[\w.~!$&'()*+,;=:%-]*@)?"
+    r"(?ai)https?://(?:(?:[\w.~!$&'()*+,;=:-]|%[0-9][0-9a-f])*@)?"
     rf"(?P<host>{_LABEL}(?:\.{_LABEL}){{0,126}}\.?|\[[0-9a-f:.]+\])(?::(?P<port>\d{{0,5}}))?"
     r"(?P<path>/[^?#]*)?(?:[?#].*)?"
 )
-_DATA_URI = r"data:(?:(?P<type>[^,]{0,255});)?base64,"
+_DATA_URI = rf"data:(?:(?P<type>{_mime.TYPE}(?:;[A-Za-z0-9-]+=[A-Za-z0-9-]+)*)?;)?base64,"
 
 
 def read(shape: Any, file: File, depth: int) -> None:
@@ -67,13 +67,13 @@ def _read_source(text: str, file: File) -> str | None:
         file.data = read_bytes(text[uri.end() :] if uri else text)
     except ToolwireError:
         raise ToolwireError(f"{quoted(text)} is not an http or https URL, a base64 data URI or base64") from None
-    return (uri["type"] or None) if uri else None
+    return uri["type"] if uri else None
 
 
 def _url_path(text: str) -> str | None:
     """Return the path of a URL that PHP accepts, or None for any other text."""
     url = re.fullmatch(_URL, text)
-    if not url or re.search(r"[^!-~]", text) or int(url["port"] or 0) > 65535:
+    if not url or re.search(r"[^!-~]", text) or int(url["port"] or 0) > 65535 or len(url["host"].rstrip(".")) > 253:
         return None
     if url["host"].startswith("["):
         try:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from toolwire import _json
-from toolwire.v1.message_pb2 import Message, MessagePart
+from toolwire.messages import messages_of
+from toolwire.v1.message_pb2 import Conversation, Message, MessagePart
 
 
-def for_released_php(messages: Iterable[Message]) -> list[Message]:
+def for_released_php(messages: Iterable[Message] | Conversation) -> list[Message]:
     """Return a copy of a history that released php-ai-client can read.
 
     It has no provider data, searches or namespaces, and no message that held nothing else. Deferred tools
     have to be found again, so keep the original if the conversation will go on in toolwire.
     """
     kept = []
-    for message in messages:
+    for message in messages_of(messages):
         parts = [part for part in message.parts if not (part.HasField("provider_data") or part.HasField("search"))]
         if parts or not message.parts:
             extras = message.legacy_extras if message.HasField("legacy_extras") else None

@@ -38,10 +38,12 @@ def _config(config: config_pb2.ModelConfig) -> None:
     if not re.fullmatch("[0-9]+:[0-9]+", ratio):
         raise ToolwireError(f'expected a ratio such as "16:9", got {quoted(ratio)}', path)
     width, height = ratio.split(":")
+    # Compared as digits, since a side may be too long for a number.
+    wide, high = (side.rjust(len(ratio), "0") for side in (width, height))
     fits = {
         config_pb2.MEDIA_ORIENTATION_SQUARE: width == height,
-        config_pb2.MEDIA_ORIENTATION_LANDSCAPE: float(width) > float(height),
-        config_pb2.MEDIA_ORIENTATION_PORTRAIT: float(width) < float(height),
+        config_pb2.MEDIA_ORIENTATION_LANDSCAPE: wide > high,
+        config_pb2.MEDIA_ORIENTATION_PORTRAIT: wide < high,
     }
     if not fits.get(config.output_media_orientation, True):
         raise ToolwireError(f"{quoted(ratio)} contradicts outputMediaOrientation", path)

@@ -31,13 +31,13 @@ from toolwire.legacy._special import Special, plan
 
 
 def write(message: ProtoMessage) -> bytes:
-    data = _json.encode(unencoded(message))
+    data = _json.encode(validated(message))
     _json.check_size(data)
     # Another writer may have indented its *_json text, and stored documents are often one to a line.
     return _json.document(data) if b"\n" in data or b"\r" in data else data
 
 
-def unencoded(message: ProtoMessage) -> Any:
+def validated(message: ProtoMessage) -> Any:
     """Hold a message to every rule, and return its legacy form with free-form values left as text."""
     build = _builder(descriptor_of(type(message)))
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, Collection, Iterable, Mapping
@@ -11,21 +12,22 @@ from typing import Any, ClassVar
 
 from toolwire import _json
 from toolwire._json import Object
+from toolwire._naming import qualified
+from toolwire._own_tools import is_deferred
 from toolwire._untyped import as_iterable, as_object, copy_of, each, from_sdk, take
-from toolwire.catalog import qualified
 from toolwire.errors import ToolwireError, located, quoted
-from toolwire.legacy._writer import unencoded
+from toolwire.legacy._writer import validated
+from toolwire.messages import messages_of
 from toolwire.providers import _models, _search
 from toolwire.providers._arranging import Arranger, keep_last_word
 from toolwire.providers._gating import Mode, choose_mode, with_tool_search
 from toolwire.providers._options import adopt_own_tools, pin_tool_choice
 from toolwire.providers._reading import Reader
 from toolwire.providers._results import CandidateBuilder, raise_if_error
-from toolwire.providers._settings import Settings
+from toolwire.providers._settings import Settings, unknown_key_notes
 from toolwire.providers._steps import Turn
 from toolwire.providers._streams import Assembler
 from toolwire.providers._tools import Tool, Toolset
-from toolwire.requirements import is_deferred
 from toolwire.v1.config_pb2 import ModelConfig
 from toolwire.v1.function_pb2 import FunctionCall
 from toolwire.v1.message_pb2 import Conversation, Message, MessagePart
@@ -107,11 +109,12 @@ class Provider(ABC):
         self._search = search
         self.notes: list[str] = []
 
-        given = unencoded(self._config)
+        given = validated(self._config)
         declarations = given.pop("functionDeclarations", [])
         custom = _json.value_of(given.pop("customOptions", "{}"))
         given.pop("toolSearch", None)
         self._search_options: Object = given.pop("toolSearchOptions", {})
+        self.notes += unknown_key_notes(declarations, self._search_options)
         self._namespaces = {entry["name"]: entry["description"] for entry in self._search_options.get("namespaces", ())}
         try:
             self._own_tools = each(take(custom, "tools", list, []), as_object, "tools")
@@ -149,9 +152,7 @@ class Provider(ABC):
         """
         notes = self.notes.copy()
         reader = Reader(self.provider_id, self._API, self._tools, self._search_tool, notes)
-        turns = reader.read(
-            messages.messages if isinstance(messages, Conversation) else as_iterable(messages, "messages")
-        )
+        turns = reader.read(messages_of(messages))
         if not turns:
             raise ToolwireError("a request needs at least one message")
         keep_last_word(turns, notes)
@@ -201,7 +202,12 @@ class Provider(ABC):
     def pending_calls(self, message: Message) -> list[FunctionCall]:
         """Return the calls in a model's turn that the application has to run, under its own names."""
         parts = message.parts
-        return [part.function_call for part in parts if part.HasField("function_call") and not part.HasField("search")]
+        calls = [part.function_call for part in parts if part.HasField("function_call") and not part.HasField("search")]
+        for index, call in enumerate(calls):
+            if call.args_json == "[]" and not self._tools.called(call.namespace, call.name, guess=True).wrapped:
+                calls[index] = copy.copy(call)
+                calls[index].args_json = "{}"  # As PHP meant it.
+        return calls
 
     def answer_searches(self, message: Message) -> list[MessagePart]:
         """Run each client search in a model's turn, and return the answers for the next user message."""

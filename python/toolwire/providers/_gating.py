@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from toolwire import requirements
 from toolwire.errors import ToolwireError, UnsupportedError, located, quoted
-from toolwire.legacy._writer import unencoded
+from toolwire.legacy._writer import validated
 from toolwire.v1 import model_pb2, search_pb2
 from toolwire.v1.config_pb2 import ModelConfig
 from toolwire.v1.model_pb2 import ModelMetadata, ModelRequirements
@@ -38,7 +38,7 @@ def with_tool_search(model: str | ModelMetadata, can_search: Callable[[str, bool
         except ValueError as error:
             raise located(error, "model") from None
     else:
-        unencoded(model)
+        validated(model)
         metadata.CopyFrom(model)
         stated = not requirements.unmet(_SEARCH, model)
     native = can_search(metadata.id, stated)

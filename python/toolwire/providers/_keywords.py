@@ -12,6 +12,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from toolwire._subschemas import ONE_SCHEMA, SCHEMA_LISTS, SCHEMA_MAPS
+
 LEGAL_KEY = "[A-Za-z0-9_.-]{1,64}"  # Anthropic's rule for the names of properties.
 TYPES = {"object", "array", "string", "number", "integer", "boolean", "null"}
 _TYPE_ALIASES = {
@@ -26,12 +28,6 @@ _TYPE_ALIASES = {
 }
 
 TEXTS = {"description", "title", "format", "$ref", "$schema", "$comment", "contentEncoding", "contentMediaType"}
-ONE_SCHEMA = {
-    *("items", "additionalItems", "unevaluatedItems", "contains", "contentSchema"),
-    *("additionalProperties", "unevaluatedProperties", "propertyNames", "not", "if", "then", "else"),
-}
-SCHEMA_LISTS = {"anyOf", "oneOf", "allOf", "prefixItems"}
-SCHEMA_MAPS = {"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _COUNTS = [end + what for end in ("min", "max") for what in ("Length", "Items", "Properties", "Contains")]
 _FLAGS = ("uniqueItems", "deprecated", "readOnly", "writeOnly")
@@ -152,7 +148,8 @@ def _compiles(pattern: str) -> bool:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About sets that a later Python might read differently.
-            re.compile(pattern)
+            # Wide ranges take milliseconds each to compile, and narrow ones tell as much.
+            re.compile(re.sub(r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|[^\0-\xff]", "\xff", pattern))
     except (re.error, OverflowError, RecursionError, ValueError):
         return False
     return True

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from toolwire._json import Object
-from toolwire.catalog import check_distinct, qualified
+from toolwire._naming import check_distinct, qualified
+from toolwire._own_tools import deferral_holders, is_deferred
 from toolwire.errors import UnsupportedError, quoted
 from toolwire.providers._gating import Mode
 from toolwire.providers._tools import Toolset
-from toolwire.requirements import deferral_holders, is_deferred
 
 
 def adopt_own_tools(own_tools: list[Object], declarations: list[Object], mode: Mode, notes: list[str]) -> list[Object]:

@@ -9,7 +9,7 @@ from typing import Any
 from toolwire import _json, provider_data
 from toolwire._json import Object
 from toolwire.errors import ToolwireError, located, quoted
-from toolwire.legacy._writer import unencoded
+from toolwire.legacy._writer import validated
 from toolwire.providers import _search
 from toolwire.providers._steps import Answer, Attachment, Call, Item, Step, Text, Thought, Turn
 from toolwire.providers._tools import Tool, Toolset
@@ -34,8 +34,6 @@ class Reader:
     def read(self, messages: Iterable[Message]) -> list[Turn]:
         turns: list[Turn] = []
         for index, message in enumerate(messages):
-            if not isinstance(message, Message):
-                raise located(ToolwireError(f"expected a Message, got {type(message).__name__}"), index)
             try:
                 turns.append(self._turn(message, index))
             except ToolwireError as error:
@@ -72,7 +70,7 @@ class Reader:
         if content == "function_response":
             return self._answer(part, part.function_response, turn)
         if content == "file":
-            unencoded(part.file if part.file.HasField("url") else _without_content(part))
+            validated(part.file if part.file.HasField("url") else _without_content(part))
             return Attachment(part.file, None)
         if content != "provider_data":
             raise ToolwireError("not a user's part")
@@ -125,7 +123,7 @@ class Reader:
         stored = part.function_call
         call_id, name = stored.id, stored.name
         if not (call_id or name):
-            unencoded(stored)
+            validated(stored)
         is_search = part.HasField("search")
         if is_search:
             tool = self._search_tool
@@ -161,7 +159,7 @@ class Reader:
     def _answer(self, part: MessagePart, response: FunctionResponse, turn: Turn) -> Step | None:
         call_id = response.id
         if not call_id:
-            unencoded(response)
+            validated(response)
         call = self._claim(("id", call_id)) if call_id else None
         call = call or self._claim(("name", response.name), only_without_id=bool(call_id))
         is_search = part.HasField("search") and part.search.kind == SEARCH_KIND_RESULT
@@ -191,7 +189,7 @@ class Reader:
 def _explained(error: ToolwireError, message: Message, index: int) -> ToolwireError:
     """The bridge knows every rule and where it was broken. It runs only once something is known to be wrong."""
     try:
-        unencoded(message)
+        validated(message)
     except ToolwireError as precise:
         error = precise
     return located(error, index)

@@ -11,8 +11,9 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from toolwire._json import Object
+from toolwire._subschemas import ONE_SCHEMA, SCHEMA_LISTS, SCHEMA_MAPS
 from toolwire.errors import json_path, quoted
-from toolwire.providers._keywords import LEGAL_KEY, MENDERS, ONE_SCHEMA, SCHEMA_LISTS, SCHEMA_MAPS, TEXTS, TYPES, flag
+from toolwire.providers._keywords import LEGAL_KEY, MENDERS, TEXTS, TYPES, flag
 from toolwire.providers._names import hashed
 
 WRAPPER = "input"
@@ -22,7 +23,7 @@ _REFUSED_AT_ROOT = {"oneOf", "anyOf", "allOf", "enum", "const", "not"}
 _STAY_AT_ROOT = ("$schema", "$id", "$defs", "definitions")
 _OLD_DRAFT_KEYWORDS = {"exclusiveMinimum", "exclusiveMaximum", "items"}
 
-_Path = tuple[str | int, ...]
+_Path = tuple[Any, ...]  # The parent's path, then the steps from there. Linked, so that depth costs no memory.
 
 
 class Repair:
@@ -43,11 +44,14 @@ class Repair:
         self.wrapped = False
         self.keys: dict[str, str] = {}
         self._nodes: list[tuple[Object, _Path]] = [(schema, ())]
-        references = []
+        references, seen = [], set()
         for node, path in self._nodes:  # Grows as subschemas are met, so depth costs no stack.
-            self._mend(node, path, for_tool)
-            if "$ref" in node:
-                references.append((node, path))
+            if id(node) not in seen:
+                seen.add(id(node))
+                self._mend(node, path, for_tool)
+                if "$ref" in node:
+                    references.append((node, path))
+                    self._visit_target(node["$ref"])
         if self.keys:
             self._respell_keys()
         if for_tool:
@@ -74,11 +78,12 @@ class Repair:
             change = f"{quoted(node[keyword], 60)} became" if keyword in node else "added"
             change += f" {quoted(value, 60)}"
             node[keyword] = value
-        self.changes.append(f"{json_path(*path, keyword)}: {change}")
+        self.changes.append(f"{_spelled((path, keyword))}: {change}")
 
     def _mend(self, node: Object, path: _Path, for_tool: bool) -> None:
         if not _OLD_DRAFT_KEYWORDS.isdisjoint(node):
             self._modernise(node, path)
+        lost_patterns = False
         for keyword, value in tuple(node.items()):
             if type(value) is str and (keyword in TEXTS or (keyword == "type" and value in TYPES)):
                 continue
@@ -90,8 +95,12 @@ class Repair:
             mended = mend(value)
             if mended is not value or value is None:
                 self._set(node, path, keyword, mended)
+                if keyword == "patternProperties" and isinstance(value, dict) and len(mended) < len(value):
+                    lost_patterns = True
             if mended and keyword != "properties":
                 self._descend(keyword, mended, path)
+        if lost_patterns and "additionalProperties" in node:  # It would now refuse what they allowed.
+            self._set(node, path, "additionalProperties", None)
         if "properties" in node:
             self._mend_properties(node, path, for_tool)
         kind = node.get("type")
@@ -101,21 +110,30 @@ class Repair:
     def _descend(self, keyword: str, value: Any, path: _Path) -> None:
         if keyword in ONE_SCHEMA:
             if type(value) is dict:
-                self._nodes.append((value, (*path, keyword)))
+                self._nodes.append((value, (path, keyword)))
         elif keyword in SCHEMA_LISTS or keyword in SCHEMA_MAPS:
             members = value.items() if keyword in SCHEMA_MAPS else enumerate(value)
-            self._nodes += [(member, (*path, keyword, key)) for key, member in members if type(member) is dict]
+            self._nodes += [(member, (path, keyword, key)) for key, member in members if type(member) is dict]
+
+    def _visit_target(self, reference: str) -> None:
+        """A schema may be kept under a key that is no keyword, such as OpenAPI's components."""
+        given = _tokens(reference)
+        found = self._follow(given) if given and given[0] not in (*MENDERS, "default", "const") else None
+        if found and type(found[1]) is dict:
+            self._nodes.append((found[1], ((), *found[0])))
 
     def _mend_properties(self, node: Object, path: _Path, for_tool: bool) -> None:
         flagged = []
         for name, member in node["properties"].items():
             if for_tool and not _is_legal_key(name):
                 self.keys[name] = hashed(name)
+                if type(member) is dict:
+                    member.setdefault("title", name)  # The new name may keep nothing of its meaning.
             if type(member) is dict:
-                self._nodes.append((member, (*path, "properties", name)))
+                self._nodes.append((member, (path, "properties", name)))
                 # WordPress marks a property as required on the property itself.
                 if "required" in member and (required := flag(member["required"])) is not None:
-                    self._set(member, (*path, "properties", name), "required", None)
+                    self._set(member, (path, "properties", name), "required", None)
                     if required:
                         flagged.append(name)
         if flagged:
@@ -158,11 +176,11 @@ class Repair:
 
     def _repoint(self, node: Object, path: _Path) -> None:
         """Keep a local $ref on its target, or remove one that has none. It is followed one step, never expanded."""
-        reference = node["$ref"]
-        if reference != "#" and not reference.startswith("#/"):
+        given = _tokens(node["$ref"])
+        if given is None:
             return
-        given = [unquote(token).replace("~1", "/").replace("~0", "~") for token in reference.split("/")[1:]]
-        tokens = self._follow(given)
+        found = self._follow(given)
+        tokens = found[0] if found else None
         if tokens is not None and self.wrapped and not (tokens and tokens[0] in _STAY_AT_ROOT):
             tokens = ["properties", WRAPPER, *tokens]
         if tokens is None:
@@ -171,8 +189,8 @@ class Repair:
             escaped = (quote(token.replace("~", "~0").replace("/", "~1"), safe="$") for token in tokens)
             self._set(node, path, "$ref", "/".join(["#", *escaped]))
 
-    def _follow(self, given: list[str]) -> list[str] | None:
-        """Return where the pointer `given` leads after the repairs, or None if nowhere."""
+    def _follow(self, given: list[str]) -> tuple[list[str], object] | None:
+        """Return the pointer `given` as it is after the repairs, and its target; None if it has none."""
         target: Any = self.schema
         tokens = []
         for token, following in zip(given, [*given[1:], ""], strict=False):
@@ -187,4 +205,19 @@ class Repair:
             else:
                 return None
             tokens.append(token)
-        return tokens if isinstance(target, dict | bool) else None
+        return (tokens, target) if isinstance(target, dict | bool) else None
+
+
+def _tokens(reference: str) -> list[str] | None:
+    """Return the steps of a JSON pointer into this document, or None for any other reference."""
+    if reference != "#" and not reference.startswith("#/"):
+        return None
+    return [unquote(token).replace("~1", "/").replace("~0", "~") for token in reference.split("/")[1:]]
+
+
+def _spelled(path: _Path) -> str:
+    steps: list[str | int] = []
+    while path:
+        steps += reversed(path[1:])
+        path = path[0]
+    return json_path(*reversed(steps))

@@ -7,7 +7,10 @@ from typing import Any
 from toolwire import _json
 from toolwire._json import Object
 from toolwire.errors import ToolwireError, json_path, quoted
+from toolwire.legacy._layout import keys_of
 from toolwire.providers._schema import Repair
+from toolwire.v1.function_pb2 import FunctionDeclaration
+from toolwire.v1.search_pb2 import ToolSearch
 
 # Values that ask for what every API does anyway.
 _DEFAULTS: Object = {
@@ -87,6 +90,19 @@ class Settings:
         self.notes += [f"{quoted(key)[1:-1]} was left out, because the API has no such setting" for key in left]
         _merge(self.body, custom, ("customOptions",))
         return self.body
+
+
+def unknown_key_notes(declarations: list[Object], search_options: Object) -> list[str]:
+    """The bridge keeps keys that it does not know. A misspelled one would otherwise do nothing, unseen."""
+    places = [
+        ("functionDeclarations", set().union(*declarations), FunctionDeclaration.DESCRIPTOR),
+        ("toolSearchOptions", set(search_options), ToolSearch.DESCRIPTOR),
+    ]
+    return [
+        f"{place}: the key {quoted(name)} is unknown to this release, and has no effect"
+        for place, names, descriptor in places
+        for name in sorted(names - {key.name for key in keys_of(descriptor)})
+    ]
 
 
 def _overlap(first: str, second: str) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 from toolwire import _json
 from toolwire._json import Object
+from toolwire._naming import check_distinct, qualified
 from toolwire._untyped import each
-from toolwire.catalog import check_distinct, qualified
 from toolwire.errors import ToolwireError, located, quoted
 from toolwire.limits import check_tools
 from toolwire.providers._names import hashed, is_legal, wire_name

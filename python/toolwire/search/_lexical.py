@@ -10,6 +10,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from toolwire import _json
+from toolwire._subschemas import ONE_SCHEMA, SCHEMA_LISTS, SCHEMA_MAPS
 from toolwire.errors import ToolwireError
 from toolwire.search._terms import FILLER, WEAK, Vocabulary
 from toolwire.v1.function_pb2 import FunctionDeclaration
@@ -25,8 +26,7 @@ _WEAK_WEIGHT = 0.02  # Little more than breaks a tie.
 _MIN_PREFIX, _MAX_PREFIX = 4, 12
 _MAX_COMPLETIONS = 16
 
-_NAMED_SCHEMAS = frozenset({"properties", "$defs", "definitions", "patternProperties", "dependentSchemas"})
-_SCHEMAS = frozenset({"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "then", "else"})
+_SCHEMAS = ONE_SCHEMA | SCHEMA_LISTS
 _TEXTS = frozenset({"description", "title", "const", "enum", "default", "examples"})
 
 
@@ -118,10 +118,10 @@ def _parameter_text(schema_json: str) -> str:
             for keyword, value in schema.items():
                 if keyword in _TEXTS:
                     texts += value if type(value) is list else [value]
-                elif keyword in _NAMED_SCHEMAS and type(value) is dict:
+                elif keyword in SCHEMA_MAPS and type(value) is dict:
                     texts += value
                     schemas += value.values()
-                elif keyword in _SCHEMAS or keyword in _NAMED_SCHEMAS:  # PHP writes numbered properties as a list.
+                elif keyword in _SCHEMAS or keyword in SCHEMA_MAPS:  # PHP writes numbered properties as a list.
                     schemas.append(value)
         elif type(schema) is list:
             schemas += schema

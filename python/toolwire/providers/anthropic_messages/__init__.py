@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from toolwire._json import Object
+from toolwire._own_tools import is_deferred
 from toolwire._untyped import peek, take
 from toolwire.errors import ToolwireError, located
 from toolwire.providers import _models
@@ -13,7 +14,6 @@ from toolwire.providers._settings import Settings
 from toolwire.providers._steps import Turn
 from toolwire.providers._tools import Tool
 from toolwire.providers.anthropic_messages import _history, _response
-from toolwire.requirements import is_deferred
 from toolwire.v1.config_pb2 import ModelConfig
 from toolwire.v1.model_pb2 import ModelMetadata
 from toolwire.v1.result_pb2 import GenerativeAiResult

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from toolwire import _json
-from toolwire.catalog import qualified
-from toolwire.legacy._writer import unencoded
+from toolwire.legacy._writer import validated
 from toolwire.providers import _search
 from toolwire.providers._tools import Tool, Toolset
 from toolwire.v1.config_pb2 import ModelConfig
@@ -12,19 +11,17 @@ from toolwire.v1.config_pb2 import ModelConfig
 
 def report(config: ModelConfig) -> list[str]:
     defers = any(declaration.defer_loading for declaration in config.function_declarations)
-    toolset = Toolset(unencoded(config).get("functionDeclarations", []), reserved=[_search.NAME] if defers else [])
+    toolset = Toolset(validated(config).get("functionDeclarations", []), reserved=[_search.NAME] if defers else [])
     tools = toolset.tools
     namespaces = {tool.namespace for tool in tools} - {""}
-    renames = [
-        f"{qualified(tool.namespace, tool.name)} -> {tool.wire_name}" for tool in tools if tool.wire_name != tool.name
-    ]
     return [
         f"tools       {len(tools):>7,}",
-        f"namespaces  {len(namespaces):>7,}",
+        f"namespaces  {len(namespaces):>7,}"
+        + ("  sent as namespace--name where the API has none" if namespaces else ""),
         _size("eager", [tool for tool in tools if not tool.deferred], "in the model's context from the start"),
         _size("deferred", [tool for tool in tools if tool.deferred], "loaded when a search finds them"),
-        f"renames     {len(renames):>7,}",
-        *(f"  {rename}" for rename in renames),
+        f"renames     {len(toolset.renames):>7,}",
+        *(f"  {rename}" for rename in toolset.renames),
         f"repairs     {len(toolset.repairs):>7,}",
         *(f"  {repair}" for repair in toolset.repairs),
     ]
