@@ -235,9 +235,9 @@ def _pending_searches(turns, tools):
             elif block["type"].endswith("_tool_result"):
                 require(pending.pop(block["tool_use_id"], None), "result without call", block)
         require(not overdue & pending.keys(), "pending search", list(pending))
-    # Inferred, not documented: the server cannot run a tool that the request no longer declares.
+    # Inferred, not documented: the server cannot run a search for a request that declares none.
     for block in pending.values():
-        require(any(tool.get("name") == block["name"] for tool in tools), "pending search", block)
+        require(any(tool.get("type", "").startswith("tool_search") for tool in tools), "pending search", block)
     return list(pending.values())
 
 

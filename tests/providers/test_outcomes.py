@@ -161,6 +161,8 @@ def test_a_malformed_or_truncated_call_is_kept_and_can_be_answered_anywhere(exch
         gpt({"type": "image_generation_call", "id": "ig_1", "status": "completed", "result": "AAEC"}),
         gpt({"type": "custom_tool_call", "id": "ctc_1", "call_id": "c", "name": "sql", "input": 'select "é"'}),
         chat(content=None, reasoning_content="", later={"a": 1}, tool_calls=[chat_call('{"id": 1}', later=2)]),
+        chat(content=None, tool_calls=[{"id": "c", "type": "custom", "custom": {"name": "sql", "input": "select 1"}}]),
+        claude({"type": "later", "text": None}),
         chat(content=[{"type": "thinking", "thinking": []}, TEXT]),
     ],
 )
@@ -176,6 +178,50 @@ def test_the_applications_edits_win_over_the_providers_spelling():
     history[1].parts[0].text, history[1].parts[1].function_call.args_json = "[redacted]", '{"id":2}'
     message, call = sent_back(GPT, history)
     assert (message["content"][0]["text"], call["arguments"]) == ("[redacted]", '{"id":2}')
+
+
+def test_fields_filled_with_empty_strings_are_absent():
+    api, response = chat("", content="4", function_call={"name": "", "arguments": ""}, audio={"id": "", "data": ""})
+    assert api.parse_response(response).candidates[0].finish_reason == FinishReason.FINISH_REASON_STOP
+    assert sent_back(api, history_after(api, response)) == {"role": "assistant", "content": "4"}
+
+
+def test_running_code_stays_while_it_makes_calls_and_its_calls_outlive_it():
+    code = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "code_execution", "input": {}}
+    call = {"type": "tool_use", "name": "f", "input": {}, "caller": {"type": "code", "tool_id": "srvtoolu_1"}}
+    history = history_after(*claude(code, call | {"id": "a"})) + history_after(*claude(call | {"id": "b"}))[1:]
+    assert sent_back(CLAUDE, history) == [code, call | {"id": "a"}]
+    assert "srvtoolu_1" not in json.dumps(CLAUDE.build_request([*history, user_message("Stop.")]).body)
+
+
+def test_reasoning_that_cannot_be_sent_takes_only_what_depends_on_it():
+    kept = [{"type": "reasoning", "id": "rs_1", "summary": []}, {"type": "web_search_call", "id": "ws_1"}]
+    memory = {"type": "compaction", "id": "cmp_1", "encrypted_content": "x"}
+    history = history_after(
+        *gpt(*kept, kept[0] | {"id": "rs_2"}, gpt_message({"type": "output_text", "text": "A"}), memory)
+    )
+    del history[1].parts[3]
+    assert sent_back(GPT, history) == [*kept, memory]
+
+
+@pytest.mark.parametrize("kind", ["mcp_approval_request", "local_shell_call", "shell_call", "apply_patch_call"])
+def test_a_request_that_the_application_cannot_answer_is_declined(kind):
+    item = {"type": kind, "id": "x_1", "call_id": "c"}
+    request = GPT.build_request(history_after(*gpt(item)))
+    _, replayed, answer, _ = request.body["input"]
+    assert (replayed, answer["type"]) == (item, "mcp_approval_response" if "mcp" in kind else f"{kind}_output")
+    assert "declined" in request.notes[0]
+
+
+def test_a_hosted_shell_needs_no_answer():
+    items = [{"type": "shell_call", "id": "sh_1", "call_id": "c"}, {"type": "shell_call_output", "call_id": "c"}]
+    assert sent_back(GPT, history_after(*gpt(*items))) == items
+
+
+def test_another_providers_calls_follow_its_text_on_responses():
+    call = {"type": "tool_use", "name": "f", "input": {}}
+    sent = sent_back(GPT, history_after(*claude(TEXT, call | {"id": "a"}, TEXT, call | {"id": "b"})))
+    assert [item.get("type") for item in sent[:4]] == [None, None, "function_call", "function_call"]
 
 
 def test_generated_audio_is_a_file_and_goes_back_by_its_id():

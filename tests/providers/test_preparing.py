@@ -142,6 +142,38 @@ def test_a_call_that_php_stored_without_arguments_has_none():
     assert message.parts[0].function_call.args_json == "[]"
 
 
+def test_a_custom_web_search_tool_takes_the_configs_domains():
+    own = {"type": "web_search_20260209", "name": "web_search", "max_uses": 2}
+    search = {"webSearch": {"allowedDomains": ["a.example"]}}
+    assert request(CLAUDE, customOptions={"tools": [own]}, **search).body["tools"] == [
+        own | {"allowed_domains": ["a.example"]}
+    ]
+    with pytest.raises(ToolwireError, match=r"tools\[0\]\.allowed_domains"):
+        request(CLAUDE, customOptions={"tools": [own | {"allowed_domains": ["b.example"]}]}, **search)
+
+
+def test_allowed_tools_are_respelled():
+    choice = {"type": "allowed_tools", "allowed_tools": {"tools": [{"type": "function", "function": {"name": "a.b"}}]}}
+    body = request(CHAT, tool("a.b"), customOptions={"tool_choice": choice}).body
+    assert (
+        body["tool_choice"]["allowed_tools"]["tools"][0]["function"]["name"]
+        == body["tools"][0]["function"]["name"]
+        != "a.b"
+    )
+
+
+def test_default_provider_ids_keep_vendors_and_gateways_apart():
+    owners = {
+        "gpt-4o": "openai",
+        "openai/gpt-5": "openai-gateway",
+        "models/gemini-3-pro": "gemini",
+        "us.deepseek.r1-v1:0": "deepseek",
+        "us.meta.llama4": "meta",
+        "eu.anthropic.claude-opus-5": "anthropic",
+    }
+    assert {model: ChatCompletions(model).provider_id for model in owners} == owners
+
+
 def test_too_many_eager_tools_are_refused_only_for_openai():
     tools = [tool(f"t{n}") for n in range(129)]
     assert len(request("qwen3", *tools, fallback="eager").body["tools"]) == 129

@@ -326,9 +326,9 @@ def test_reasoning_is_left_out_once_the_item_after_it_is_gone():
     assert of_type(peer.accepted(history).body, "reasoning") == []
 
 
-def test_a_search_yet_to_run_is_left_out_when_the_strategy_changes(split_search):
+def test_a_search_yet_to_run_is_left_out_when_search_is_no_longer_hosted(split_search):
     peer, history = split_search
-    request = Peer(CLAUDE, config(CLOCK, REFUND, LOOKUP, strategy="regex"), mock=peer.mock).accepted(history)
+    request = Peer(CLAUDE, config(CLOCK, REFUND, LOOKUP, execution="client"), mock=peer.mock).accepted(history)
     assert of_type(request.body, "server_tool_use") == []
 
 

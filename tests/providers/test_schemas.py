@@ -59,6 +59,7 @@ def prepared(schema):
         | {"$schema": "http://json-schema.org/draft-07/schema#", "required": []},
     ],
 )
+@pytest.mark.filterwarnings("ignore:Possible nested set")  # From jsonschema's own check.
 def test_a_good_schema_goes_through_unchanged(schema):
     api, sent, _ = prepared(schema)
     assert (json.dumps(sent), api.notes) == (json.dumps(schema), [])

@@ -75,10 +75,10 @@ class Arranger:
         """Return a client search in place of the result of one that cannot be replayed."""
         search = item.search
         if search is None or search.kind not in (SEARCH_KIND_CALL, SEARCH_KIND_RESULT):
-            self._notes.append(turn.note("left out provider data that cannot be sent to this model"))
+            self._notes.append(turn.note(f"left out {item.why_not}"))
         elif search.kind == SEARCH_KIND_CALL:
             self._queries[search.id] = search.query
-            self._notes.append(turn.note(f"left out the provider's own record of the search {quoted(search.query)}"))
+            self._notes.append(turn.note(f"left out {item.why_not}: the search {quoted(search.query)}"))
         elif not self._restates_searches:
             self._notes.append(turn.note("left out a search result, since no tool is deferred in this request"))
         else:

@@ -21,7 +21,7 @@ from toolwire.messages import messages_of
 from toolwire.providers import _models, _search
 from toolwire.providers._arranging import Arranger, keep_last_word
 from toolwire.providers._gating import Mode, choose_mode, with_tool_search
-from toolwire.providers._options import adopt_own_tools, pin_tool_choice
+from toolwire.providers._options import adopt_own_tools, pin_tool_choice, respell_tool_choice
 from toolwire.providers._reading import Reader
 from toolwire.providers._results import CandidateBuilder, raise_if_error
 from toolwire.providers._settings import Settings, unknown_key_notes
@@ -70,7 +70,8 @@ class Provider(ABC):
         model: A model id, or ModelMetadata that says whether the model has the toolSearch option.
         config: Copied, so later changes to it have no effect.
         provider_id: The vendor. Its data is replayed only to the same vendor on the same API. The default is
-            "openai" or "anthropic" for their models, and otherwise the first word of the model's name.
+            "openai" or "anthropic" for their models, and otherwise the first word of the model's name;
+            a gateway's `vendor/model` gets "-gateway" added.
         search: Answers client searches: `search(query, limit)` returns declarations, best first.
             The default is a ToolIndex of the deferred tools.
 
@@ -101,14 +102,17 @@ class Provider(ABC):
         self._config = ModelConfig()
         self._config.CopyFrom(config or ModelConfig())
         self._model = with_tool_search(model, self._can_search)
-        self.provider_id = _models.vendor(self._model.id) if provider_id is None else provider_id
+        self.provider_id = _models.owner(self._model.id) if provider_id is None else provider_id
         self._is_vendors = self._VENDOR in (self.provider_id, _models.vendor(self._model.id))
         self._own_id = self._VENDOR_CALL_ID if self._is_vendors else ".+"
-        if not re.fullmatch("[a-z0-9_-]+", self.provider_id):
+        if not isinstance(self.provider_id, str) or not re.fullmatch("[a-z0-9_-]+", self.provider_id):
             raise ToolwireError(f"a provider id is one or more of a-z, 0-9, _ and -, not {quoted(self.provider_id)}")
         self._search = search
         self.notes: list[str] = []
+        self._prepare()
 
+    def _prepare(self) -> None:
+        """The order matters: the mode decides what is deferred, and the settings which names are taken."""
         given = validated(self._config)
         declarations = given.pop("functionDeclarations", [])
         custom = _json.value_of(given.pop("customOptions", "{}"))
@@ -120,7 +124,7 @@ class Provider(ABC):
             self._own_tools = each(take(custom, "tools", list, []), as_object, "tools")
             if self._HISTORY_KEY in custom:
                 raise located(ToolwireError("this comes from the messages"), self._HISTORY_KEY)
-            choice = pin_tool_choice(custom, declarations, self.notes)
+            pinned = pin_tool_choice(custom, declarations, self.notes)
         except ToolwireError as error:
             raise located(error, "customOptions") from None
 
@@ -138,8 +142,7 @@ class Provider(ABC):
         self._map_settings(settings, custom)
         self._tools = self._toolset(declarations, self._reserved_names(defers_functions))
         self.notes += self._tools.renames + self._tools.repairs
-        if choice:
-            choice(self._tools)
+        respell_tool_choice(pinned, self._tools)
         self._search_tool = _search.search_tool(self._tools.tools, self._namespaces)
         self._settings = _json.encode(settings.finish(custom))
         self._definitions = self._define_tools()
@@ -193,6 +196,8 @@ class Provider(ABC):
 
     async def parse_stream_async(self, events: AsyncIterable[object]) -> GenerativeAiResult:
         """Like `parse_stream`, for an async client's stream."""
+        if not isinstance(events, AsyncIterable):
+            raise ToolwireError(f"expected an async iterable of events, got {type(events).__name__}")
         assembler, index = self._assembler(), 0
         async for event in events:
             self._feed(assembler, event, index)
@@ -201,7 +206,7 @@ class Provider(ABC):
 
     def pending_calls(self, message: Message) -> list[FunctionCall]:
         """Return the calls in a model's turn that the application has to run, under its own names."""
-        parts = message.parts
+        parts = messages_of([message])[0].parts
         calls = [part.function_call for part in parts if part.HasField("function_call") and not part.HasField("search")]
         for index, call in enumerate(calls):
             if call.args_json == "[]" and not self._tools.called(call.namespace, call.name, guess=True).wrapped:
@@ -211,7 +216,7 @@ class Provider(ABC):
 
     def answer_searches(self, message: Message) -> list[MessagePart]:
         """Run each client search in a model's turn, and return the answers for the next user message."""
-        searches = (part.search for part in message.parts)
+        searches = (part.search for part in messages_of([message])[0].parts)
         return [
             _search.answer(search.id, *self._find(search.query))
             for search in searches
@@ -289,7 +294,10 @@ class Provider(ABC):
 
     @abstractmethod
     def _map_settings(self, settings: Settings, custom: Object) -> None:
-        """Write the settings into the body. Those that are tools go into `_own_tools`."""
+        """Write the settings into the body. Those that are tools join `_own_tools`.
+
+        It runs before the catalog is prepared, and takes out of `custom` whatever is not to be merged into the body.
+        """
 
     @abstractmethod
     def _define(self, tool: Tool) -> Object:

@@ -27,13 +27,20 @@ def gpt_can_search(model: str) -> bool:
 
 def vendor(model: str) -> str:
     """Return "openai" or "anthropic" for their models, and otherwise the word that the model's name starts with."""
-    name = model.lower().rpartition("/")[2].removeprefix("ft:")
+    name = model.lower().rpartition("/")[2]
+    name = re.sub(r"^(ft:|(us|us-gov|eu|apac|jp|au|ca|global)\.)", "", name)  # Fine-tunes and Bedrock's regions.
     if "claude" in name:
         return "anthropic"
     if re.search(r"\b(chat)?gpt-(?!oss)|^o\d|^codex-", name):
         return "openai"
     word = re.search("[a-z]+", name)
     return word[0] if word else "unknown"
+
+
+def owner(model: str) -> str:
+    """Return the default provider id. A gateway adds fields of its own, which the vendor does not know."""
+    is_routed = model.count("/") == 1 and not model.startswith(("models/", "arn:"))
+    return f"{vendor(model)}-gateway" if is_routed else vendor(model)
 
 
 def _claude(model: str) -> tuple[str, tuple[int, int]]:

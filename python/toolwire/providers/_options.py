@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from toolwire._json import Object
 from toolwire._naming import check_distinct, qualified
 from toolwire._own_tools import deferral_holders, is_deferred
 from toolwire.errors import UnsupportedError, quoted
 from toolwire.providers._gating import Mode
+from toolwire.providers._settings import merge
 from toolwire.providers._tools import Toolset
 
 
@@ -34,26 +33,42 @@ def adopt_own_tools(own_tools: list[Object], declarations: list[Object], mode: M
     return adopted
 
 
-def pin_tool_choice(custom: Object, declarations: list[Object], notes: list[str]) -> Callable[[Toolset], None] | None:
-    """Make the function that tool_choice names eager, and return what writes its wire name there."""
-    choice = custom.get("tool_choice")
-    name = name_of(choice)
-    if name is None or not isinstance(choice, dict):
-        return None
-    named = [entry for entry in declarations if name == qualified(entry.get("namespace", ""), entry["name"])]
-    named = named or [entry for entry in declarations if name == entry["name"]]
-    if len(named) != 1:
-        return None
-    if named[0].pop("deferLoading", None):
-        notes.append(f"{quoted(name)} is sent eagerly, since tool_choice names it")
+def join_own_tool(own_tools: list[Object], tool: Object) -> None:
+    """Add a tool that a setting asks for. If the custom options have one of its kind, that one takes its limits."""
+    family = tool["type"].rstrip("_0123456789")
+    for index, given in enumerate(own_tools):
+        if str(given.get("type")).startswith(family):
+            limits = {key: value for key, value in tool.items() if key not in ("type", "name")}
+            merge(limits, given, ("customOptions", "tools", index))
+            own_tools[index] = limits
+            return
+    own_tools.append(tool)
 
-    def spell(tools: Toolset) -> None:
-        tool = tools.called(named[0].get("namespace", ""), named[0]["name"], guess=False)
+
+def pin_tool_choice(custom: Object, declarations: list[Object], notes: list[str]) -> list[tuple[Object, Object]]:
+    """Make the functions that tool_choice names eager. Returns each object that holds such a name, and its function."""
+    choice = custom.get("tool_choice")
+    allowed = choice.get("allowed_tools", choice) if isinstance(choice, dict) else None
+    entries = allowed.get("tools") if isinstance(allowed, dict) else None
+    pinned = []
+    for entry in entries if isinstance(entries, list) else [choice]:
+        if (name := name_of(entry)) is None or not isinstance(entry, dict):
+            continue
+        named = [tool for tool in declarations if name == qualified(tool.get("namespace", ""), tool["name"])]
+        named = named or [tool for tool in declarations if name == tool["name"]]
+        if len(named) == 1:
+            pinned.append((entry if "name" in entry else entry["function"], named[0]))
+            if named[0].pop("deferLoading", None):
+                notes.append(f"{quoted(name)} is sent eagerly, since tool_choice names it")
+    return pinned
+
+
+def respell_tool_choice(pinned: list[tuple[Object, Object]], tools: Toolset) -> None:
+    for holder, declaration in pinned:
+        tool = tools.called(declaration.get("namespace", ""), declaration["name"], guess=False)
         if tool.wire_namespace:
             raise UnsupportedError(f"tool_choice cannot name {tool}, which is in a namespace")
-        (choice if "name" in choice else choice["function"])["name"] = tool.wire_name
-
-    return spell
+        holder["name"] = tool.wire_name
 
 
 def name_of(entry: object) -> str | None:

@@ -46,7 +46,7 @@ class Reader:
         for reference in search.tools[:]:
             tool = self._tools.get(reference.namespace, reference.name)
             if tool is None:
-                self._notes.append(turn.note(f"a search found {quoted(reference.name)}, which has left the catalog"))
+                self._notes.append(turn.lost_tool_note(reference.name))
             elif tool not in found:
                 found.append(tool)
         error = search.error

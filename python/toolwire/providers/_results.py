@@ -6,8 +6,8 @@ from typing import Any
 
 from toolwire import _json, provider_data
 from toolwire._json import Object
-from toolwire._untyped import take
-from toolwire.errors import ProviderError, ToolwireError, printable, quoted
+from toolwire._untyped import peek
+from toolwire.errors import ProviderError, ToolwireError, located, printable, quoted
 from toolwire.providers import _search
 from toolwire.providers._names import digest
 from toolwire.providers._tools import Toolset
@@ -102,15 +102,18 @@ def present(fields: Object) -> Object:
 
 
 def count_tokens(
-    usage: TokenUsage, prompt: int, completion: int, total: int, details: Object, thought_key: str
+    response: Object, usage: TokenUsage, prompt_keys: list[str], completion_key: str, thought_key: str
 ) -> None:
+    given = peek(response, "usage", dict, {})
     try:
-        usage.prompt_tokens, usage.completion_tokens = prompt, completion
-        usage.total_tokens = total or prompt + completion
+        usage.prompt_tokens = sum(peek(given, key, int, 0) for key in prompt_keys)
+        usage.completion_tokens = peek(given, completion_key, int, 0)
+        usage.total_tokens = peek(given, "total_tokens", int, 0) or usage.prompt_tokens + usage.completion_tokens
+        details = peek(given, f"{completion_key}_details", dict, {})
         if details.get(thought_key) is not None:
-            usage.thought_tokens = take(dict(details), thought_key, int)
-    except ValueError:
-        raise ToolwireError("a token count is out of range", "$.usage") from None
+            usage.thought_tokens = peek(details, thought_key, int)
+    except ValueError as error:
+        raise located(error, "usage") from None
 
 
 def raise_if_error(body: Object) -> None:

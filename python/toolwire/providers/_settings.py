@@ -88,7 +88,7 @@ class Settings:
         """Return the body with the custom options merged in."""
         left = [key for key, value in self._given.items() if key not in _DEFAULTS or _DEFAULTS[key] != value]
         self.notes += [f"{quoted(key)[1:-1]} was left out, because the API has no such setting" for key in left]
-        _merge(self.body, custom, ("customOptions",))
+        merge(self.body, custom, ("customOptions",))
         return self.body
 
 
@@ -110,13 +110,14 @@ def _overlap(first: str, second: str) -> bool:
     return first in second or second in first
 
 
-def _merge(body: Object, custom: Object, path: tuple[str, ...]) -> None:
+def merge(body: Object, custom: Object, path: tuple[str | int, ...]) -> None:
+    """Add the custom options at `path` to what the config's own settings gave, which they must not contradict."""
     for key, value in custom.items():
         present = body.setdefault(key, value)
         if present is value or present == value:
             continue
         if isinstance(present, dict) and isinstance(value, dict):
-            _merge(present, value, (*path, key))
+            merge(present, value, (*path, key))
         elif key == "include" and isinstance(present, list) and isinstance(value, list):
             present += [member for member in value if member not in present]
         else:

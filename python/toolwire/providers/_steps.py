@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from toolwire import _json
 from toolwire._json import Object
+from toolwire.errors import quoted
 from toolwire.providers._tools import Tool
 from toolwire.v1.file_pb2 import File
 from toolwire.v1.search_pb2 import SearchSummary
@@ -41,6 +42,11 @@ class Item:
     data: Object | None
     search: SearchSummary | None
     extras: Object | None = None
+    why_not: str = "provider data that this provider did not make"
+
+    def disown(self, why_not: str) -> None:
+        """Keep the item out of the request. `why_not` completes the note "left out ..."."""
+        self.data, self.why_not = None, why_not
 
 
 @dataclass(slots=True, eq=False)
@@ -55,6 +61,10 @@ class Call:
     is_search: bool = False
     item: Object | None = None  # The provider's own search item, if the call was one.
     answer: Answer | None = None
+
+    def free_text(self) -> str:
+        """Return the input of a tool that takes text in place of an object."""
+        return str(next(iter(self.arguments.values()), ""))
 
     def text(self) -> str:
         return _json.encode(self.arguments).decode() if self.spelling is None else self.spelling
@@ -81,3 +91,6 @@ class Turn:
 
     def note(self, text: str) -> str:
         return f"messages[{self.index}]: {text}"
+
+    def lost_tool_note(self, name: str) -> str:
+        return self.note(f"a search found {quoted(name)}, which has left the catalog")

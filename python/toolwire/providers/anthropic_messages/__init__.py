@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from toolwire._json import Object
 from toolwire._own_tools import is_deferred
-from toolwire._untyped import peek, take
+from toolwire._untyped import take
 from toolwire.errors import ToolwireError, located
 from toolwire.providers import _models
 from toolwire.providers._base import Provider, Request
 from toolwire.providers._gating import NATIVE_MODES, Mode
+from toolwire.providers._options import join_own_tool
+from toolwire.providers._results import count_tokens
 from toolwire.providers._search import Search
 from toolwire.providers._settings import Settings
 from toolwire.providers._steps import Turn
 from toolwire.providers._tools import Tool
-from toolwire.providers.anthropic_messages import _history, _response
+from toolwire.providers.anthropic_messages import _history, _response, _vetting
 from toolwire.v1.config_pb2 import ModelConfig
 from toolwire.v1.model_pb2 import ModelMetadata
 from toolwire.v1.result_pb2 import GenerativeAiResult
@@ -77,7 +79,7 @@ class AnthropicMessages(Provider):
             lists = {
                 key: names for key, names in zip(("allowed_domains", "blocked_domains"), domains, strict=True) if names
             }
-            self._own_tools.append({"type": "web_search_20250305", "name": "web_search", **lists})
+            join_own_tool(self._own_tools, {"type": "web_search_20250305", "name": "web_search", **lists})
         try:
             self._betas = [str(beta) for beta in take(custom, "betas", list, [])]
             self._cache_marker = take(custom, "cache_control", dict, self._cache_marker)
@@ -110,8 +112,8 @@ class AnthropicMessages(Provider):
         return entries
 
     def _vet(self, turns: list[Turn], notes: list[str]) -> None:
-        _history.vet(turns, self._mode in NATIVE_MODES, self._listed_names, notes)
-        _history.drop_dangling_references(turns, self._listed_names, self._has_toolsets, self._tools, notes)
+        _vetting.vet(turns, self._mode)
+        _vetting.drop_dangling_references(turns, self._listed_names, self._has_toolsets, self._tools, notes)
 
     def _write(self, turns: list[Turn], request: Request) -> None:
         body, betas = request.body, self._betas
@@ -122,7 +124,9 @@ class AnthropicMessages(Provider):
             is_on = isinstance(thinking, dict) and thinking.get("type") in ("adaptive", "enabled")
             if is_on and "block_binding" not in thinking:
                 thinking["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
-                request.notes.append("the provider is asked to drop any thinking whose tools or history have changed")
+                request.notes.append(
+                    "`thinking` is set so that the provider drops any whose tools or history have changed"
+                )
         if isinstance(body.get("thinking"), dict) and "block_binding" in body["thinking"]:
             betas = [*betas, _BINDING_BETA]
         if betas:
@@ -130,7 +134,8 @@ class AnthropicMessages(Provider):
 
     def _read(self, response: Object, result: GenerativeAiResult) -> None:
         _response.read(response, self._candidate(result), self._tools)
-        _response.read_usage(peek(response, "usage", dict, {}), result.token_usage)
+        inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
+        count_tokens(response, result.token_usage, inputs, "output_tokens", "thinking_tokens")
 
     def _assembler(self) -> _response.Stream:
         return _response.Stream()

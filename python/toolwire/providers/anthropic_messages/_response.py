@@ -7,7 +7,7 @@ from toolwire._json import Object
 from toolwire._untyped import as_object, each, peek, take
 from toolwire.errors import IncompleteStreamError, ProviderError, ToolwireError, quoted
 from toolwire.providers import _search, _streams
-from toolwire.providers._results import CandidateBuilder, count_tokens, present
+from toolwire.providers._results import CandidateBuilder, present
 from toolwire.providers._tools import Toolset
 from toolwire.v1 import result_pb2
 
@@ -36,14 +36,10 @@ def read(response: Object, turn: CandidateBuilder, tools: Toolset) -> None:
     turn.finish(reason)
 
 
-def read_usage(usage: Object, target: result_pb2.TokenUsage) -> None:
-    inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    prompt, completion = sum(peek(usage, key, int, 0) for key in inputs), peek(usage, "output_tokens", int, 0)
-    count_tokens(target, prompt, completion, 0, peek(usage, "output_tokens_details", dict, {}), "thinking_tokens")
-
-
 def _add(block: Object, turn: CandidateBuilder, tools: Toolset, cut_short: bool) -> None:
     kind = take(block, "type", str)
+    if kind != "tool_use" and isinstance(block.get("input"), _BrokenInput):
+        block["input"] = {}
     if kind == "text":
         text = take(block, "text", str)
         block.pop("parsed_output", None)  # The SDK's addition.
@@ -63,8 +59,6 @@ def _add(block: Object, turn: CandidateBuilder, tools: Toolset, cut_short: bool)
 
 
 def _add_item(block: Object, turn: CandidateBuilder, tools: Toolset) -> None:
-    if isinstance(block.get("input"), _BrokenInput):
-        block["input"] = {}
     part = turn.item(block)
     if block["type"] == "server_tool_use" and peek(block, "name", str) in SEARCH_NAMES:
         turn.search_call(part, peek(block, "id", str), block.get("input"), by_client=False)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from toolwire._json import Object
-from toolwire._untyped import each, peek, take
+from toolwire._untyped import each, take
 from toolwire.errors import ToolwireError, UnsupportedError, quoted
 from toolwire.providers._base import Provider, Request
 from toolwire.providers._results import count_tokens
 from toolwire.providers._settings import Settings
 from toolwire.providers._steps import Turn
 from toolwire.providers._tools import Tool
-from toolwire.providers.chat_completions import _history, _response
+from toolwire.providers.chat_completions import _history, _response, _stream
 from toolwire.v1.result_pb2 import GenerativeAiResult
 
 _OPENAI_MAX_TOOLS = 128
-_AUDIO_FORMATS = {
+_OUTPUT_AUDIO_FORMATS = {
     "audio/wav": "wav",
     "audio/mpeg": "mp3",
     "audio/flac": "flac",
@@ -57,6 +57,8 @@ class ChatCompletions(Provider):
             presencePenalty="presence_penalty",
             frequencyPenalty="frequency_penalty",
         )
+        # Other servers may ignore n.
+        self._choice_count = max(body.get("n", 1), 1) if self._is_vendors else 1
         if settings.take_logprobs():
             body["logprobs"] = True
         if not self._is_vendors:
@@ -69,10 +71,10 @@ class ChatCompletions(Provider):
             body["web_search_options"] = {}
         self._audio_type = "audio/wav"
         if settings.take_modality("audio"):
-            self._audio_type = settings.take_if("outputMimeType", *_AUDIO_FORMATS) or self._audio_type
+            self._audio_type = settings.take_if("outputMimeType", *_OUTPUT_AUDIO_FORMATS) or self._audio_type
             body["modalities"] = ["text", "audio"]
             voice = settings.take("outputSpeechVoice") or "alloy"
-            body["audio"] = {"voice": voice, "format": _AUDIO_FORMATS[self._audio_type]}
+            body["audio"] = {"voice": voice, "format": _OUTPUT_AUDIO_FORMATS[self._audio_type]}
 
     def _define(self, tool: Tool) -> Object:
         function = {"name": tool.wire_name, "description": tool.description, "parameters": tool.schema}
@@ -112,12 +114,7 @@ class ChatCompletions(Provider):
         # What is left of each choice, such as its logprobs, stays in the additional data.
         each(choices, lambda choice: _response.read(choice, self._candidate(result), self._audio_type), "choices")
         response["choices"] = choices
-        usage = peek(response, "usage", dict, {})
-        prompt, completion, total = (
-            peek(usage, f"{kind}_tokens", int, 0) for kind in ("prompt", "completion", "total")
-        )
-        details = peek(usage, "completion_tokens_details", dict, {})
-        count_tokens(result.token_usage, prompt, completion, total, details, "reasoning_tokens")
+        count_tokens(response, result.token_usage, ["prompt_tokens"], "completion_tokens", "reasoning_tokens")
 
-    def _assembler(self) -> _response.Stream:
-        return _response.Stream()
+    def _assembler(self) -> _stream.Stream:
+        return _stream.Stream(self._choice_count)

@@ -10,14 +10,14 @@ from toolwire.v1.file_pb2 import File
 
 # A server's extra fields are merged into the assistant's message. With these they would be something else.
 _NOT_EXTRA = ("role", "type", "content", "tool_calls", "tool_call_id", "function_call")
-_AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+_INPUT_AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 
 
 def vet(turns: list[Turn]) -> None:
     for turn in turns:
         for step in turn.steps:
             if type(step) is Item and step.data and (step.search or not step.data.keys().isdisjoint(_NOT_EXTRA)):
-                step.data = None
+                step.disown("provider data that is not a field of the model's message")
             elif type(step) is Call:
                 step.item = None
 
@@ -79,6 +79,8 @@ def _tool_call(call: Call) -> Object:
     function = {"name": call.tool.wire_name, "arguments": call.text()}
     if not call.extras:
         return {"id": call.id, "type": "function", "function": function}
+    if call.extras.get("type") == "custom":
+        return {**call.extras, "id": call.id, "custom": {"name": call.tool.wire_name, "input": call.free_text()}}
     others = call.extras.get("function")
     function = {**others, **function} if isinstance(others, dict) else function
     return {**call.extras, "id": call.id, "type": "function", "function": function}
@@ -99,10 +101,10 @@ def _file(file: File) -> Object | None:
         return None
     if mime_type == "application/pdf":
         return {"type": "file", "file": _files.named_data(file)}
-    if mime_type in _AUDIO_FORMATS:
+    if mime_type in _INPUT_AUDIO_FORMATS:
         return {
             "type": "input_audio",
-            "input_audio": {"data": _files.base64(file), "format": _AUDIO_FORMATS[mime_type]},
+            "input_audio": {"data": _files.base64(file), "format": _INPUT_AUDIO_FORMATS[mime_type]},
         }
     text = _files.text(file)
     return {"type": "text", "text": text} if text else None

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import ClassVar
 
 from toolwire._json import Object
-from toolwire._untyped import peek
 from toolwire.providers import _models
 from toolwire.providers._base import Provider, Request
 from toolwire.providers._gating import NATIVE_MODES, Mode
+from toolwire.providers._options import join_own_tool
 from toolwire.providers._results import count_tokens
 from toolwire.providers._settings import Settings
 from toolwire.providers._steps import Turn
 from toolwire.providers._tools import Tool, Toolset
-from toolwire.providers.openai_responses import _history, _response
+from toolwire.providers.openai_responses import _history, _response, _vetting
 from toolwire.v1.result_pb2 import GenerativeAiResult
 
 _RESERVED_NAMESPACES = ("web", "collaboration")
@@ -59,9 +59,9 @@ class OpenAIResponses(Provider):
             body["text"] = {"format": {"type": "json_object"}}
         if domains := settings.take_web_search(can_allow=True, can_block=False):
             filters = {"filters": {"allowed_domains": domains[0]}} if domains[0] else {}
-            self._own_tools.append({"type": "web_search", **filters})
+            join_own_tool(self._own_tools, {"type": "web_search", **filters})
         if settings.take_modality("image"):
-            self._own_tools.append(_image_tool(settings))
+            join_own_tool(self._own_tools, _image_tool(settings))
 
     def _toolset(self, declarations: list[Object], reserved: set[str]) -> Toolset:
         return Toolset(
@@ -112,8 +112,11 @@ class OpenAIResponses(Provider):
         return entries
 
     def _vet(self, turns: list[Turn], notes: list[str]) -> None:
-        _history.vet(turns, self._mode in NATIVE_MODES, self._is_stored, self._is_vendors, notes)
-        _history.drop_removed_tools(turns, self._tools, self._own_tools, notes)
+        vetter = _vetting.Vetter(self._mode in NATIVE_MODES, self._is_stored, self._is_vendors, notes)
+        for turn in turns:
+            if turn.is_model:
+                vetter.vet(turn)
+        _vetting.drop_removed_tools(turns, self._tools, self._own_tools, notes)
 
     def _write(self, turns: list[Turn], request: Request) -> None:
         writer = _history.Writer(self._is_native, self._mode in NATIVE_MODES, self._grouped, request.notes)
@@ -121,10 +124,7 @@ class OpenAIResponses(Provider):
 
     def _read(self, response: Object, result: GenerativeAiResult) -> None:
         _response.read(response, self._candidate(result), self._tools)
-        usage = peek(response, "usage", dict, {})
-        prompt, completion, total = (peek(usage, f"{kind}_tokens", int, 0) for kind in ("input", "output", "total"))
-        details = peek(usage, "output_tokens_details", dict, {})
-        count_tokens(result.token_usage, prompt, completion, total, details, "reasoning_tokens")
+        count_tokens(response, result.token_usage, ["input_tokens"], "output_tokens", "reasoning_tokens")
 
     def _assembler(self) -> _response.Stream:
         return _response.Stream()

@@ -21,12 +21,14 @@ _FINAL_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 def read(response: Object, turn: CandidateBuilder, tools: Toolset) -> None:
     status = peek(response, "status", str, "completed")
-    if status not in ("completed", "incomplete"):
+    if status in ("queued", "in_progress", "failed", "cancelled"):
         raise ProviderError(f"the response has the status {quoted(status)}, so it holds no answer", status)
     reader, items = _Reader(turn, tools), each(take(response, "output", list), as_object, "output")
     each(zip(items, [*items[1:], {}], strict=False), lambda pair: reader.add(*pair), "output")
     if status == "completed":
         turn.finish(result_pb2.FINISH_REASON_CONTENT_FILTER if reader.refused else result_pb2.FINISH_REASON_STOP)
+    elif status != "incomplete":
+        turn.finish(result_pb2.FINISH_REASON_ERROR)
     elif peek(response, "incomplete_details", dict, {}).get("reason") == "content_filter":
         turn.finish(result_pb2.FINISH_REASON_CONTENT_FILTER)
     else:
@@ -110,18 +112,20 @@ class _Reader:
 
 class Stream:
     def __init__(self) -> None:
+        self._started = 0
         self._items: dict[int, Object] = {}
         self._response: Object | None = None
 
     def wants(self, event_type: str) -> bool:
-        # An item is final only when it is done: before that, even its call id may change.
-        return event_type == "response.output_item.done" or event_type in _FINAL_EVENTS
+        return event_type.startswith("response.output_item.") or event_type in _FINAL_EVENTS
 
     def add(self, event: Object) -> None:
         kind = take(event, "type", str)
         if self.wants(kind) and self._response is not None:
             raise ToolwireError("a second response starts in the same stream")
-        if kind == "response.output_item.done":
+        if kind == "response.output_item.added":
+            self._started += 1  # An item is final only when it is done: before that, even its call id may change.
+        elif kind == "response.output_item.done":
             self._items[take(event, "output_index", int)] = take(event, "item", dict)
         elif kind in _FINAL_EVENTS:
             self._response = {"status": kind.removeprefix("response."), **present(take(event, "response", dict))}
@@ -129,7 +133,11 @@ class Stream:
     def response(self) -> Object:
         if self._response is None:
             raise IncompleteStreamError("the stream ended before response.completed")
-        items = dict(enumerate(take(self._response, "output", list, []))) | self._items
-        if sorted(items) != list(range(len(items))):
+        items = [self._items[index] for index in sorted(self._items)]
+        repeated = each(take(self._response, "output", list, []), as_object, "output")
+        if len(repeated) > len(items):
+            done = {str(item.get("id")): item for item in items if "id" in item}
+            items = [done.get(str(item.get("id")), item) for item in repeated]
+        if len(items) < self._started and self._response["status"] == "completed":
             raise IncompleteStreamError("the stream lacks some of its items")
-        return {**self._response, "output": [items[index] for index in range(len(items))]}
+        return {**self._response, "output": items}
