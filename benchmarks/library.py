@@ -112,16 +112,16 @@ def request_cases(api, declarations, count, vary_tools):
     theirs, bound = peers.langchain_history(count, declarations, api), model.bind_tools(tools)
     provider = APIS[api](config)
     body = provider.build_request(messages).body
-    size, varied = (len(declarations), "tools") if vary_tools else (count, "messages")
+    size, fixed = (len(declarations), f"{count} messages") if vary_tools else (count, f"{len(declarations):,} tools")
     if vary_tools:
         yield (
-            f"Prepare and build, {api}",
+            f"Prepare and build, {api}, {fixed}",
             size,
             lambda: APIS[api](config).build_request(messages),
             {"LangChain": lambda: peers.langchain_payload(model.bind_tools(tools), theirs)},
         )
     yield (
-        f"Build by {varied}, {api}",
+        f"Build, {api}, {fixed}",
         size,
         lambda: provider.build_request(messages),
         {"json.dumps": lambda: json.dumps(body), "LangChain": lambda: peers.langchain_payload(bound, theirs)},
@@ -133,7 +133,7 @@ def chat_cases(count, declarations):
     config = {"functionDeclarations": declarations, "toolSearchOptions": {"fallback": "client"}}
     provider = ChatCompletions("gpt-4o", legacy.from_array(ModelConfig, config))
     messages = list(inputs.history(count, declarations).messages)
-    yield "Build by messages, anthropic to chat", count, lambda: provider.build_request(messages), {}
+    yield "Build, anthropic history on chat", count, lambda: provider.build_request(messages), {}
 
 
 def response_cases(count, declarations):

@@ -5,6 +5,7 @@ import gc
 import platform
 import tempfile
 import time
+from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import library
 import processes
 
 TOOL_COUNTS, MESSAGE_COUNTS = (10, 1000, 10_000), (20, 200, 2000)
+HEADING = ("Sizes in", "ms", "Growth", "Peer's time over ours")
 
 
 def best_seconds(works, budget):
@@ -35,31 +37,43 @@ def milliseconds(seconds):
 
 def table(heading, rows):
     print(f"\n| {' | '.join(heading)} |\n|{' --- |' * len(heading)}")
-    for row in sorted(rows, key=lambda row: [other[0] for other in rows].index(row[0])):
+    for row in rows:
         print(f"| {' | '.join(row)} |")
 
 
+def summary(name, runs):
+    """Return a row from a feature's runs, one for each size: (size, our seconds, {peer: its seconds})."""
+    ratios = [f"{peer} {' / '.join(f'{others[peer] / ours:.1f}' for _, ours, others in runs)}" for peer in runs[0][2]]
+    return [
+        name,
+        "tools" if runs[0][0] == TOOL_COUNTS[0] else "messages",
+        " / ".join(milliseconds(ours) for _, ours, _ in runs),
+        f"{runs[-1][1] / runs[-2][1]:.1f}",
+        "; ".join(ratios),
+    ]
+
+
 def time_library(catalogs, wanted, budget):
-    rows = []
+    runs = defaultdict(list)
     for feature, size, ours, others in library.cases(catalogs, MESSAGE_COUNTS):
         if wanted.lower() in feature.lower():
             gc.collect()
             gc.freeze()  # Collections then cost what the work allocates, not what the peers imported.
             mine, *theirs = best_seconds([ours, *others.values()], budget)
-            ratios = ", ".join(f"{name} {seconds / mine:.1f}x" for name, seconds in zip(others, theirs, strict=True))
-            rows.append((feature, f"{size:,}", milliseconds(mine), ratios))
-    table(("Library", "Size", "ms", "Peer's time over ours"), rows)
+            runs[feature].append((size, mine, dict(zip(others, theirs, strict=True))))
+    table(("Library", *HEADING), [summary(feature, found) for feature, found in runs.items()])
 
 
 def time_processes(catalogs):
     table(("Import", "ms"), [(name, milliseconds(seconds)) for name, seconds in processes.import_seconds(7).items()])
-    rows = []
+    runs, peaks = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         for command, size, ours, other in processes.cases(catalogs, MESSAGE_COUNTS, Path(folder)):
             seconds, memory = processes.measure(ours, 5)
-            ratio = f"pydantic {processes.measure(other, 5)[0] / seconds:.1f}x" if other else ""
-            rows.append((f"`{command}`", f"{size:,}", milliseconds(seconds), f"{memory:.0f}", ratio))
-    table(("Command", "Size", "ms", "Peak MiB", "Peer's time over ours"), rows)
+            runs[command].append((size, seconds, {"pydantic": processes.measure(other, 5)[0]} if other else {}))
+            peaks[command].append(f"{memory:.0f}")
+    rows = [[*summary(command, found), " / ".join(peaks[command])] for command, found in runs.items()]
+    table(("Command", *HEADING, "Peak MiB"), rows)
 
 
 def main():
