@@ -25,6 +25,7 @@ _skim = msgspec.json.Decoder(msgspec.Raw).decode
 
 _ESCAPED_MARK = re.compile(rb'\\[\\"]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+_NOT_BEFORE_A_VALUE = bytes(set(range(256)) - set(b"[{,"))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _PIECE = 16384
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
@@ -118,10 +119,13 @@ def minified(text: str) -> str:
 
 def check_size(data: bytes) -> None:
     check_bytes(len(data))
-    if len(data) > 2 * MAX_VALUES:
-        structure = _structure(data)
-        if structure.count(b",") + structure.count(b"[") + structure.count(b"{") > MAX_VALUES:
-            raise ToolwireError(f"the document holds more than the limit of {MAX_VALUES:,} values", "$")
+    # Each test is a cheaper upper bound of the next.
+    if len(data) > 2 * MAX_VALUES and _count_values(data) > MAX_VALUES and _count_values(_structure(data)) > MAX_VALUES:
+        raise ToolwireError(f"the document holds more than the limit of {MAX_VALUES:,} values", "$")
+
+
+def _count_values(data: bytes) -> int:
+    return len(data.translate(None, _NOT_BEFORE_A_VALUE))
 
 
 def check_nesting(text: str | bytes, depth: int = 0) -> None:

@@ -35,6 +35,7 @@ def read_object(raw: msgspec.Raw, depth: int) -> bytes:
 
 
 def write_object(text: str, depth: int) -> msgspec.Raw:
+    """Return the object in a *_json field, or NULL itself for null."""
     raw = _json.verbatim(text, depth)
     if text[0] == "{":
         return raw

@@ -107,7 +107,7 @@ def _store(source: Source, key: Key) -> list[str]:
     if key.kind not in ("json", "object") or key.required:
         return [f"{target} = {value}"] if value == field else at(repr(key.name), [f"{target} = {value}"])
     # For an optional key, null means absent.
-    wanted = f"value != {source.use(_values.NULL)}"
+    wanted = f"value {'is not' if key.kind == 'object' else '!='} {source.use(_values.NULL)}"
     if key.omit_empty:
         wanted += f" and not {source.use(_values.is_empty_object)}(value)"
     body = [*at(repr(key.name), [f"value = {value}"]), *block(f"if {wanted}:", [f"{target} = value"])]
