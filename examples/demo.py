@@ -8,6 +8,7 @@ from toolwire import (
     Conversation,
     ModelConfig,
     ModelMetadata,
+    SearchExecution,
     arguments,
     catalog,
     function_response,
@@ -58,7 +59,7 @@ def shop_config():
         for store in ("europe", "america", "asia")
     ]
     config = catalog.load_config(servers)
-    config.tool_search.execution = "SEARCH_EXECUTION_CLIENT"
+    config.tool_search.execution = SearchExecution.SEARCH_EXECUTION_CLIENT
     config.tool_search.limit = 2
     return config
 

@@ -35,9 +35,9 @@ def convert(arguments: Namespace) -> None:
         write(arguments.output, data)
         return
     if arguments.form == "binary" and not arguments.discard_unknown:
-        size = message.ByteSize()
+        whole = message.SerializeToString()
         message.DiscardUnknownFields()
-        if message.ByteSize() != size:
+        if message.SerializeToString() != whole:
             raise ToolwireError(
                 "the input has fields that JSON would lose: it is of another --type, or from a newer release "
                 "(--discard-unknown converts it all the same)"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import binascii
 import math
 
 import msgspec
@@ -12,7 +11,6 @@ from toolwire.errors import ToolwireError
 from toolwire.limits import MAX_NESTING
 
 NULL = msgspec.Raw(b"null")
-EMPTY_OBJECT = msgspec.Raw(b"{}")
 
 _NOT_AN_OBJECT = "expected a JSON object"
 
@@ -53,7 +51,7 @@ def read_bytes(text: str) -> bytes:
     try:
         if "=" not in digits:
             return msgspec.convert(digits + "=" * (-len(digits) % 4), bytes)
-    except (msgspec.ValidationError, binascii.Error):
+    except msgspec.ValidationError:
         pass
     raise ToolwireError("not valid base64")
 
