@@ -2,7 +2,7 @@ import pytest
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from toolwire import MessagePart, ProviderData, ToolwireError, forms, legacy, provider_data
+from toolwire import MessagePart, ProviderData, ToolwireError, forms, provider_data
 
 UNKNOWN = ProviderData(provider_id="acme", payload={"type_url": "type.example/acme.Unheard", "value": b"\x08\x01\xff"})
 
@@ -40,8 +40,9 @@ def test_damaged_bytes_are_an_error():
 
 def test_an_unregistered_type_survives_storage():
     part = MessagePart(provider_data=UNKNOWN)
-    assert legacy.from_json(MessagePart, legacy.to_json(part)) == part
-    assert forms.load(MessagePart, forms.dump(part, "binary"), "binary") == part
+    for form in ("legacy", "binary"):
+        # As bytes, since the pure-Python back end cannot compare payloads of a type that it lacks.
+        assert forms.load(MessagePart, forms.dump(part, form), form).SerializeToString() == part.SerializeToString()
     with pytest.raises(ToolwireError, match="binary and legacy JSON can"):
         forms.dump(part, "protojson")
 

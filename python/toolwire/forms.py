@@ -75,7 +75,7 @@ def _from_protojson(cls: type[M], data: str | bytes) -> M:
 def _to_protojson(message: ProtoMessage) -> bytes:
     try:
         return _json.encode(json_format.MessageToDict(message))
-    except (json_format.Error, TypeError, KeyError, DecodeError) as error:
+    except (json_format.Error, TypeError, DecodeError) as error:
         cause = f"ProtoJSON cannot hold this payload ({_first_line(error)}); binary and legacy JSON can"
         raise ToolwireError(cause, "$") from None
     except ValueError as error:

@@ -24,9 +24,9 @@ def _call_or_response(message: function_pb2.FunctionCall | function_pb2.Function
 def _message(message: message_pb2.Message) -> None:
     if forbidden := _FORBIDDEN_CONTENT.get(message.role):
         content: Any = forbidden[0]
-        for part in message.parts[:]:
+        for index, part in enumerate(message.parts[:]):
             if part.HasField(content):
-                raise ToolwireError(forbidden[1], json_path("parts", list(message.parts).index(part)))
+                raise ToolwireError(forbidden[1], json_path("parts", index))
 
 
 def _config(config: config_pb2.ModelConfig) -> None:
