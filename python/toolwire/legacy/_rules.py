@@ -10,6 +10,8 @@ from toolwire.errors import ToolwireError, json_path, quoted
 from toolwire.legacy import _files
 from toolwire.v1 import config_pb2, function_pb2, message_pb2, model_pb2, result_pb2, search_pb2
 
+PROVIDER_ID = "[a-z0-9_-]+"
+
 _FORBIDDEN_CONTENT = {
     message_pb2.ROLE_USER: ("function_call", "a user message cannot hold a function call"),
     message_pb2.ROLE_MODEL: ("function_response", "a model message cannot hold a function response"),
@@ -55,7 +57,7 @@ def _tool_search(search: search_pb2.ToolSearch) -> None:
 
 
 def _provider(provider: model_pb2.ProviderMetadata) -> None:
-    if not re.fullmatch("[a-z0-9_-]+", provider.id):
+    if not re.fullmatch(PROVIDER_ID, provider.id):
         raise ToolwireError(f"expected one or more of a-z, 0-9, _ and -, got {quoted(provider.id)}", "$.id")
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from toolwire.errors import quoted
-from toolwire.providers._names import digest, is_legal
+from toolwire.providers._names import is_legal, made_call_id
 from toolwire.providers._reading import Reader
 from toolwire.providers._steps import Answer, Call, Item, Step, Text, Turn
 from toolwire.providers._tools import Tool
@@ -84,7 +84,7 @@ class Arranger:
         else:
             self._notes.append(turn.note("restated a search result as the answer to a client search"))
             query = {"query": self._queries.get(search.id, "")}
-            call = Call(f"call_{digest(search.id)[:24]}", self._search_tool, query, is_search=True)
+            call = Call(made_call_id(search.id), self._search_tool, query, is_search=True)
             call.answer = self._found_by(search, turn)
             return call
         return None
@@ -124,6 +124,6 @@ class Arranger:
             usable = len(given) <= _LONGEST_FOREIGN_ID and bool(is_legal(given)) and not given.startswith("srvtoolu_")
         if not usable or given in self._ids:
             # The count depends only on what came before, so later turns do not change this one.
-            call.id = f"call_{digest(given, str(len(self._ids)))[:24]}"
+            call.id = made_call_id(given, str(len(self._ids)))
             self._notes.append(turn.note(f"the call id {quoted(given)} is sent as {quoted(call.id)}"))
         self._ids.add(call.id)

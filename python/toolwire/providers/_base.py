@@ -16,6 +16,7 @@ from toolwire._naming import qualified
 from toolwire._own_tools import is_deferred
 from toolwire._untyped import as_iterable, as_object, copy_of, each, from_sdk, take
 from toolwire.errors import ToolwireError, located, quoted
+from toolwire.legacy._rules import PROVIDER_ID
 from toolwire.legacy._writer import validated
 from toolwire.messages import messages_of
 from toolwire.providers import _models, _search
@@ -105,7 +106,7 @@ class Provider(ABC):
         self.provider_id = _models.owner(self._model.id) if provider_id is None else provider_id
         self._is_vendors = self._VENDOR in (self.provider_id, _models.vendor(self._model.id))
         self._own_id = self._VENDOR_CALL_ID if self._is_vendors else ".+"
-        if not isinstance(self.provider_id, str) or not re.fullmatch("[a-z0-9_-]+", self.provider_id):
+        if not isinstance(self.provider_id, str) or not re.fullmatch(PROVIDER_ID, self.provider_id):
             raise ToolwireError(f"a provider id is one or more of a-z, 0-9, _ and -, not {quoted(self.provider_id)}")
         self._search = search
         self.notes: list[str] = []

@@ -35,10 +35,15 @@ def hashed(*names: str) -> str:
         readable = "".join(c for c in unicodedata.normalize("NFKD", readable) if not unicodedata.combining(c))
     readable = _illegal_runs.sub("_", readable).strip("_") or "tool"
     # The end of a long name tells more than its start, which is usually a shared prefix.
-    return f"{readable[-(MAX_LENGTH - 12) :]}--{digest(*names)[:10]}"
+    return f"{readable[-(MAX_LENGTH - 12) :]}--{_digest(*names)[:10]}"
 
 
-def digest(*texts: str) -> str:
+def made_call_id(*texts: str) -> str:
+    """Return a call id that every API accepts, the same for the same texts."""
+    return f"call_{_digest(*texts)[:24]}"
+
+
+def _digest(*texts: str) -> str:
     import hashlib  # Here because it loads OpenSSL, which most catalogs never need.
 
     return hashlib.sha256("".join([f"{len(text)}:{text}" for text in texts]).encode()).hexdigest()

@@ -9,6 +9,7 @@ from typing import Any
 from toolwire import _json, provider_data
 from toolwire._json import Object
 from toolwire.errors import ToolwireError, located, quoted
+from toolwire.legacy._files import check as check_file
 from toolwire.legacy._writer import validated
 from toolwire.providers import _search
 from toolwire.providers._steps import Answer, Attachment, Call, Item, Step, Text, Thought, Turn
@@ -70,8 +71,12 @@ class Reader:
         if content == "function_response":
             return self._answer(part, part.function_response, turn)
         if content == "file":
-            validated(part.file if part.file.HasField("url") else _without_content(part))
-            return Attachment(part.file, None)
+            file = part.file
+            if file.HasField("url"):
+                validated(file)
+            else:
+                check_file(file)  # The same rules, without a copy of the bytes.
+            return Attachment(file, None)
         if content != "provider_data":
             raise ToolwireError("not a user's part")
         self._notes.append(turn.note("left out provider data, which is replayed only from the model's messages"))
@@ -193,12 +198,6 @@ def _explained(error: ToolwireError, message: Message, index: int) -> ToolwireEr
     except ToolwireError as precise:
         error = precise
     return located(error, index)
-
-
-def _without_content(part: MessagePart) -> Any:
-    """Return a file that is as valid as the part's, without the cost of copying its bytes."""
-    file = part.file
-    return type(file)(mime_type=file.mime_type, data=b"" if file.HasField("data") else None)
 
 
 def _still_means(spelling: object, value: Any, tool: Tool) -> bool:

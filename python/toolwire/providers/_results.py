@@ -9,7 +9,7 @@ from toolwire._json import Object
 from toolwire._untyped import peek
 from toolwire.errors import ProviderError, ToolwireError, located, printable, quoted
 from toolwire.providers import _search
-from toolwire.providers._names import digest
+from toolwire.providers._names import made_call_id
 from toolwire.providers._tools import Toolset
 from toolwire.v1.message_pb2 import CHANNEL_THOUGHT, ROLE_MODEL, MessagePart
 from toolwire.v1.provider_data_pb2 import ProviderData
@@ -84,7 +84,7 @@ class CandidateBuilder:
 
     def new_id(self, content: str = "") -> str:
         """Return an id for the next part, which came without one. Parsing again gives the same."""
-        return f"call_{digest(self._response_id, str(len(self._parts)), content)[:24]}"
+        return made_call_id(self._response_id, str(len(self._parts)), content)
 
     def finish(self, reason: FinishReason) -> None:
         """Some servers say "stop" after calls."""

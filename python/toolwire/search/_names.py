@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from toolwire._naming import qualified
 from toolwire.v1.function_pb2 import FunctionDeclaration
 
 _QUOTES = "\"'`“”‘’«»"
@@ -20,7 +21,9 @@ class NameIndex:
     def __init__(self, tools: Sequence[FunctionDeclaration]) -> None:
         self._spellings: dict[str, list[tuple[int, str]]] = {}
         names = [(position, tool.name) for position, tool in enumerate(tools)]
-        names += [(position, f"{tool.namespace}.{tool.name}") for position, tool in enumerate(tools) if tool.namespace]
+        names += [
+            (position, qualified(tool.namespace, tool.name)) for position, tool in enumerate(tools) if tool.namespace
+        ]
         for entry in names:
             self._spellings.setdefault(_folded(entry[1]), []).append(entry)
 

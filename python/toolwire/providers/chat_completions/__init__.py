@@ -6,6 +6,7 @@ from toolwire._json import Object
 from toolwire._untyped import each, take
 from toolwire.errors import ToolwireError, UnsupportedError, quoted
 from toolwire.providers._base import Provider, Request
+from toolwire.providers._gating import Mode
 from toolwire.providers._results import count_tokens
 from toolwire.providers._settings import Settings
 from toolwire.providers._steps import Turn
@@ -83,7 +84,7 @@ class ChatCompletions(Provider):
     def _define_tools(self) -> list[Object]:
         entries = [*map(self._define, self._listed_tools()), *self._own_tools]
         # A search needs room for at least one find.
-        if self._is_vendors and len(entries) + (self._search_tool in self._listed_tools()) > _OPENAI_MAX_TOOLS:
+        if self._is_vendors and len(entries) + (self._mode is Mode.FUNCTION) > _OPENAI_MAX_TOOLS:
             raise UnsupportedError(
                 f"{quoted(self._model.id)} takes at most {_OPENAI_MAX_TOOLS} tools, and {len(entries)} would be sent "
                 'eagerly; defer more of them and set toolSearchOptions.fallback to "client"'
